@@ -8,7 +8,7 @@ from pathlib import Path
 from lab import checkout, containers, registry, scenario
 from lab.cluster import Cluster
 from lab.demo import demo
-from lab.faults import FAULTS
+from lab.faults import FAULTS, Fault
 from lab.images import SUITES
 from lab.layout import CONTROLLER
 from lab.machine import LabError
@@ -40,16 +40,12 @@ def _shell(args: argparse.Namespace) -> None:
 
 def _inject(args: argparse.Namespace) -> None:
     """Break c01 with the first fault, c02 with the second, and so on."""
-    cluster = _cluster_for(args)
-    for name in args.faults:
-        if reason := scenario.reason_to_leave_out(FAULTS[name], cluster.suite):
-            raise LabError(f"{name} cannot be made here: {reason}")
-    scenario.inject(cluster, [FAULTS[name] for name in args.faults])
+    scenario.inject(*_cluster_and_faults(args))
 
 
 def _verify(args: argparse.Namespace) -> None:
     """Check the end states of the faults that inject was given."""
-    if not scenario.verify(_cluster_for(args), [FAULTS[name] for name in args.faults]):
+    if not scenario.verify(*_cluster_and_faults(args)):
         raise LabError("a node did not end as it should")
 
 
@@ -77,11 +73,11 @@ def _link(_: argparse.Namespace) -> None:
     checkout.link()
 
 
-def _cluster_for(args: argparse.Namespace) -> Cluster:
+def _cluster_and_faults(args: argparse.Namespace) -> tuple[Cluster, list[Fault]]:
     cluster = Cluster.attach(args.name)
     if len(args.faults) > len(cluster.nodes):
         raise LabError(f"{len(args.faults)} faults need as many nodes, and the cluster has {len(cluster.nodes)}")
-    return cluster
+    return cluster, scenario.possible((FAULTS[name] for name in args.faults), cluster.suite)
 
 
 def _parser() -> argparse.ArgumentParser:

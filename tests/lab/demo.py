@@ -4,7 +4,6 @@ from pathlib import Path
 
 from lab import scenario
 from lab.cluster import Cluster
-from lab.fault import Fault
 from lab.faults import FAULTS
 from lab.layout import CONTROLLER
 
@@ -14,7 +13,7 @@ _SUITE = "bookworm"
 
 def demo(report_dir: Path) -> bool:
     """Run the demo, and say whether every node ended as it should."""
-    faults = _faults_to_show()
+    faults = scenario.possible((fault for fault in FAULTS.values() if fault.demo), _SUITE)
     _heading(f"Booting a Slurm cluster of {len(faults)} nodes")
     with Cluster(_SUITE, nodes=len(faults)) as cluster:
         print(cluster.sh(CONTROLLER, "sinfo --version"))
@@ -33,17 +32,7 @@ def demo(report_dir: Path) -> bool:
         right = scenario.verify(cluster, faults)
     _heading("The cluster is removed")
     print(f"The report is in {report_dir}/" if run.report else "remediate wrote no report")
-    return right and run.rc == 0
-
-
-def _faults_to_show() -> list[Fault]:
-    shown = []
-    for fault in (fault for fault in FAULTS.values() if fault.demo):
-        if reason := scenario.reason_to_leave_out(fault, _SUITE):
-            print(f"Leaving out {fault.name}: {reason}")
-        else:
-            shown.append(fault)
-    return shown
+    return right and run.rc == 0 and bool(run.report)
 
 
 def _show(cluster: Cluster, title: str) -> None:

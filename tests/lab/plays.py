@@ -162,6 +162,7 @@ def _environment(layout: Layout, folder: Path) -> dict[str, str]:
         "LAB_SOCKETS": str(folder),
         "LC_ALL": "C.UTF-8",
         "PYTHONPATH": "",
+        "PYTHONWARNINGS": "ignore:DSA is deprecated",  # Drawn by ansible-core 2.22, from the cryptography package.
     }
 
 

@@ -1,14 +1,25 @@
 """Several faults on one cluster, one to a node."""
 
+import os
 from collections.abc import Iterable
 
 from lab.cluster import Cluster
 from lab.fault import Fault
+from lab.machine import LabError
 
 
-def reason_to_leave_out(fault: Fault, suite: str) -> str | None:
-    """Say why a fault cannot be made on this suite and machine, if it cannot."""
-    return fault.available() if suite in fault.suites else f"it needs {' or '.join(fault.suites)}"
+def possible(faults: Iterable[Fault], suite: str) -> list[Fault]:
+    """Leave out, saying why, the faults that cannot be made on this suite and machine. In CI that is a failure."""
+    kept = []
+    for fault in faults:
+        reason = fault.available() if suite in fault.suites else f"it needs {' or '.join(fault.suites)}"
+        if reason is None:
+            kept.append(fault)
+        elif os.environ.get("CI") == "true":
+            raise LabError(f"{fault.name} cannot be made here: {reason}")
+        else:
+            print(f"Leaving out {fault.name}: {reason}")
+    return kept
 
 
 def inject(cluster: Cluster, faults: Iterable[Fault]) -> None:
