@@ -21,6 +21,8 @@ export PATH := $(venv)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 export ANSIBLE_HOME := $(CURDIR)/.cache/ansible
+# ansible-core 2.22 imports a key type that the cryptography package warns about.
+export PYTHONWARNINGS := ignore:DSA is deprecated
 
 .NOTPARALLEL:
 .PHONY: help demo test quick lint format types unit integration molecule lab lab-shell lab-down setup lab-setup root
@@ -53,9 +55,10 @@ unit: setup ## Run the unit tests
 integration: $(if $(is_root),lab-setup,setup) ## Run the tests on real clusters (root)
 	pytest --numprocesses $(WORKERS) --dist worksteal tests/integration
 
+# LAB_OWNER ends the clusters with the recipe's shell, also when Molecule is interrupted before its destroy step.
 ifneq ($(is_root)$(filter true,$(CI)),)
 molecule: lab-setup ## Run the Molecule scenarios (root)
-	printf '%s\n' $(scenarios) | xargs --max-procs 2 --max-args 1 molecule test --scenario-name
+	printf '%s\n' $(scenarios) | LAB_OWNER=$$$$ xargs --max-procs 2 --max-args 1 molecule test --scenario-name
 else
 molecule:
 	@echo "SKIPPED the Molecule scenarios: the lab needs root."

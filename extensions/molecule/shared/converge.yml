@@ -1,0 +1,3 @@
+---
+- name: Remediate
+  ansible.builtin.import_playbook: nodemedic.slurm.remediate
