@@ -7,7 +7,7 @@ from lab.fault import Fault, expect_drained, expect_in_service
 from lab.host_files import HEALTHY_HOOK
 from lab.layout import CONTROLLER
 
-ADMIN_REASON = "DIMM B2 to be replaced, ask Priya"
+ADMIN_REASON = "DIMM B2 to be replaced"
 
 _NEEDS_WLM = """\
 #!/bin/bash

@@ -1,0 +1,13 @@
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+  controller:
+    - memory
+    - node_fence
+    - node_proof
+    - node_release
+  edit:
+    - hook_repair
+    - mpi_conf_env
+    - ondemand_wrapper
+    - sssd_option
