@@ -1,0 +1,133 @@
+"""Deadlines: for commands, and for Python code that may touch a hung mount."""
+
+import contextlib
+import json
+import os
+import pwd
+import select
+import signal
+import subprocess
+import time
+from typing import IO, Any, Callable, Dict, Iterator, NamedTuple, NoReturn, Optional, Sequence
+
+from ._errors import MedicError
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+CLEAN_ENV = {"PATH": SYSTEM_PATH, "LC_ALL": "C"}
+
+
+class DeadlineError(MedicError):
+    """No answer came in time."""
+
+
+class Result(NamedTuple):
+    rc: int
+    out: str
+    err: str
+
+
+def run(
+    argv: Sequence[str],
+    timeout: float = 20,
+    stdin: bytes = b"",
+    env: Optional[Dict[str, str]] = None,
+    user: Optional[str] = None,
+) -> Result:
+    """Run a command with no shell, a clean environment and a deadline; AnsibleModule.run_command has none."""
+    process = _start(argv, env, user, subprocess.PIPE)
+    try:
+        out, err = process.communicate(stdin, timeout)
+    except subprocess.TimeoutExpired:
+        process.kill()  # and no wait: it may be in uninterruptible sleep
+        raise DeadlineError(f"{os.path.basename(argv[0])} gave no answer in {timeout:g} s") from None
+    return Result(process.returncode, out.decode(errors="replace"), err.decode(errors="replace"))
+
+
+@contextlib.contextmanager
+def output_of(argv: Sequence[str]) -> Iterator[IO[bytes]]:
+    """Stream output too large to hold. Use it under `isolated`, which supplies the deadline."""
+    with _start(argv, None, None, subprocess.DEVNULL) as process:
+        assert process.stdout is not None
+        yield process.stdout
+
+
+def _start(
+    argv: Sequence[str], env: Optional[Dict[str, str]], user: Optional[str], side: int
+) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(  # pylint: disable=ansible-bad-function,subprocess-popen-preexec-fn
+            argv,
+            stdin=side,
+            stdout=subprocess.PIPE,
+            stderr=side,
+            cwd="/",
+            env={**CLEAN_ENV, **(env or {})},
+            preexec_fn=_switch_to(user) if user else None,  # noqa: PLW1509
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        raise MedicError(f"cannot run {argv[0]}{' as ' + user if user else ''}: {error}") from error
+
+
+def _switch_to(user: str) -> Callable[[], None]:
+    try:
+        account = pwd.getpwnam(user)
+    except KeyError:
+        raise MedicError(f"this host knows no user {user}") from None
+
+    def switch() -> None:
+        if account.pw_uid != os.geteuid():
+            os.initgroups(user, account.pw_gid)
+            os.setgid(account.pw_gid)
+            os.setuid(account.pw_uid)
+
+    return switch
+
+
+def isolated(work: Callable[[], Any], timeout: float) -> Any:
+    """Return work(), as JSON data, from a child process that is abandoned at the deadline."""
+    reader, writer = os.pipe()
+    child = os.fork()
+    if not child:
+        _answer(work, writer)
+    os.close(writer)
+    try:
+        reply = _read_all(reader, timeout)
+    except DeadlineError:
+        os.killpg(child, signal.SIGKILL)
+        raise
+    finally:
+        os.close(reader)
+    os.waitpid(child, 0)
+    answer = json.loads(reply or b'{"error": "the process died"}')
+    if "error" in answer:
+        raise MedicError(answer["error"])
+    return answer["value"]
+
+
+def _answer(work: Callable[[], Any], writer: int) -> NoReturn:
+    try:
+        os.setsid()
+        # A stuck child that kept these open would keep the SSH session open too.
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere, descriptor)
+        try:
+            reply = json.dumps({"value": work()})
+        except Exception as error:  # noqa: BLE001
+            kind = "" if isinstance(error, (MedicError, OSError)) else f"{type(error).__name__}: "
+            reply = json.dumps({"error": f"{kind}{error}"})
+        with os.fdopen(writer, "w") as pipe:
+            pipe.write(reply)
+    finally:
+        os._exit(0)
+
+
+def _read_all(reader: int, timeout: float) -> bytes:
+    end = time.monotonic() + timeout
+    reply = b""
+    while select.select([reader], [], [], max(0, end - time.monotonic()))[0]:
+        chunk = os.read(reader, 1 << 16)
+        if not chunk:
+            return reply
+        reply += chunk
+    raise DeadlineError(f"no answer in {timeout:g} s; a mount may be hung")

@@ -1,0 +1,53 @@
+"""One run at a time changes the cluster. The lease bridges its module calls, and expires if the run dies."""
+
+import contextlib
+import time
+from typing import Iterator, Optional
+
+from .memory import Lease
+from .store import BusyError, Store
+
+SECONDS = 300
+
+
+@contextlib.contextmanager
+def leased(store: Store, wait: float, holder: str = "", take_over: Optional[str] = None) -> Iterator[None]:
+    """Work under the lease, and keep it afterwards for as long as this run has changes in hand.
+
+    `take_over` is a run known to be dead, whose lease need not be waited out.
+    """
+    give_up = time.monotonic() + wait
+    while True:
+        with store.working(give_up - time.monotonic()):
+            rival = _acquire(store, holder, take_over)
+            if rival is None:
+                try:
+                    yield
+                finally:
+                    _renew(store)
+                return
+        if time.monotonic() > give_up:
+            raise BusyError(f"run {rival.run_id} holds the lock, for at most {rival.expires - int(time.time())} s more")
+        time.sleep(1)
+
+
+def give_back(store: Store) -> None:
+    with store.update() as memory:
+        if memory.lease and memory.lease.run_id == store.run_id:
+            memory.lease = None
+
+
+def _acquire(store: Store, holder: str, take_over: Optional[str]) -> Optional[Lease]:
+    with store.update() as memory:
+        lease = memory.lease
+        if lease and lease.run_id not in (store.run_id, take_over) and lease.expires > time.time():
+            return lease
+        if not lease or lease.run_id != store.run_id:
+            memory.lease = Lease(store.run_id, int(time.time()) + SECONDS, holder)
+    return None
+
+
+def _renew(store: Store) -> None:
+    with store.update() as memory:
+        if memory.lease:
+            memory.lease = memory.lease._replace(expires=int(time.time()) + SECONDS)

@@ -1,0 +1,43 @@
+"""Splits a log line into its prefix and its message, whoever wrote the prefix."""
+
+import re
+from typing import NamedTuple, Optional
+
+from .stamps import parse_time
+
+_SYSLOG = re.compile(
+    r"(?P<time>\d{4}-\d\d-\d\dT\S+|\d{10}\.\d+|\S{2,6} +\d{1,2} \d\d:\d\d:\d\d\S*)"
+    r" +(?P<host>\S+) +(?P<program>[^\s:]+): ?"
+)
+_OWN_STAMP = re.compile(r"[\[(](?P<time>(?:\d{4}-\d\d-\d\d|\w{3} (?:\w{3} )? ?\d)[^\])]{7,60})[\])]:? +")
+_DAEMON = re.compile(r"slurm(?:d|ctld|stepd|scriptd)(?:-\S+)?: +")
+
+
+class Entry(NamedTuple):
+    source: str
+    text: str  # as logged, with the lines that continue it
+    message: str  # without time, host and program
+    time: Optional[float]
+    host: Optional[str]  # syslog and the journal name it
+    program: Optional[str]
+
+
+def is_stamped(line: str) -> bool:
+    return bool(_OWN_STAMP.match(line) or _SYSLOG.match(line))
+
+
+def parse_entry(text: str, source: str = "") -> Entry:
+    syslog = _SYSLOG.match(text)
+    start = syslog.end() if syslog else 0
+    own = _OWN_STAMP.match(text, start)
+    start = own.end() if own else start
+    daemon = _DAEMON.match(text, start)
+    stamp = own or syslog
+    return Entry(
+        source=source,
+        text=text,
+        message=text[daemon.end() if daemon else start :],
+        time=parse_time(stamp["time"]) if stamp else None,
+        host=syslog["host"] if syslog else None,
+        program=re.sub(r"\[\d+\]$", "", syslog["program"]) if syslog else None,
+    )

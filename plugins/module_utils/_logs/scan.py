@@ -1,0 +1,78 @@
+"""Finds the few entries that matter in a log of any size, in constant memory."""
+
+import io
+import re
+from typing import IO, Iterator, List, Sequence, Tuple
+
+from .._redact import redact
+from .entries import Entry, is_stamped, parse_entry
+
+CUT = "[cut]"
+_BLOCK = 1 << 18
+_MAX_LINE = 2000
+_MAX_CONTINUATION = 40
+_QUOTES_OUTPUT = re.compile(r" output:| response=")  # Slurm logs a script's output raw, newlines and all
+
+
+def scan(stream: IO[bytes], needles: Sequence[bytes], source: str) -> Iterator[Entry]:
+    """Yield, in order and with secrets masked, each entry whose first line holds one of the needles."""
+    for block in _blocks(stream):
+        consumed = 0
+        for start in _matching_lines(block, needles):
+            if start >= consumed:
+                text, consumed = _entry_at(block, start)
+                yield parse_entry(redact(text), source)
+
+
+def scan_text(text: str, needles: Sequence[bytes], source: str = "") -> Iterator[Entry]:
+    return scan(io.BytesIO(text.encode(errors="replace")), needles, source)
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield blocks that end where an entry ends."""
+    next_line = b""
+    while True:
+        parts = [next_line, stream.read(_BLOCK), stream.readline(_BLOCK)]
+        if not any(parts):
+            return
+        next_line = stream.readline(_BLOCK)
+        while next_line and len(parts) < _MAX_CONTINUATION + 4 and not is_stamped(_decode(next_line)):
+            parts.append(next_line)
+            next_line = stream.readline(_BLOCK)
+        yield b"".join(parts)
+
+
+def _matching_lines(block: bytes, needles: Sequence[bytes]) -> List[int]:
+    """Return where the lines start. bytes.find per needle is several times faster than one regex."""
+    starts = set()
+    for needle in needles:
+        found = block.find(needle)
+        while found >= 0:
+            starts.add(block.rfind(b"\n", 0, found) + 1)
+            found = block.find(needle, _line_end(block, found))
+    return sorted(starts)
+
+
+def _entry_at(block: bytes, start: int) -> Tuple[str, int]:
+    end = _line_end(block, start)
+    lines = [_decode(block[start:end]).lstrip()]
+    if _QUOTES_OUTPUT.search(lines[0]) and is_stamped(lines[0]):
+        while end < len(block):
+            line = _decode(block[end : _line_end(block, end)])
+            if is_stamped(line.lstrip()):
+                break
+            if len(lines) >= _MAX_CONTINUATION:
+                lines.append(CUT)
+                break
+            lines.append(line)
+            end = _line_end(block, end)
+    return "\n".join(lines).rstrip(), end
+
+
+def _line_end(block: bytes, position: int) -> int:
+    return block.find(b"\n", position) + 1 or len(block)
+
+
+def _decode(line: bytes) -> str:
+    text = line[:_MAX_LINE].decode("utf-8-sig", errors="replace").rstrip()
+    return f"{text}\n{CUT}" if len(line) > _MAX_LINE else text

@@ -1,0 +1,38 @@
+"""What every module's `main` shares."""
+
+from typing import Any, Callable, Dict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._errors import MedicError
+
+STATE_DIR = "/var/lib/nodemedic"
+
+SLURM_ARGS = {"slurm_bin_dir": {"type": "path"}}
+STATE_ARGS = {"state_dir": {"type": "path", "default": STATE_DIR}}
+RUN_ARGS = {**STATE_ARGS, "run_id": {"type": "str", "default": "manual"}}
+EDIT_ARGS = {**RUN_ARGS, "allow_managed": {"type": "list", "elements": "path", "default": []}}
+CONTROL_ARGS = {**SLURM_ARGS, **RUN_ARGS, "lock_wait": {"type": "int", "default": 330}}
+CANARY_ARGS = {
+    "max_nodes": {"type": "int", "default": 25},
+    "canary": {
+        "type": "dict",
+        "apply_defaults": True,
+        "options": {
+            "user": {"type": "str", "default": "root"},
+            "partition": {"type": "str"},
+            "account": {"type": "str"},
+            "qos": {"type": "str"},
+            "args": {"type": "list", "elements": "str", "default": []},
+        },
+    },
+}
+
+
+def serve(module: AnsibleModule, work: Callable[[AnsibleModule], Dict[str, Any]]) -> None:
+    """Exit with the result of `work`, or fail with the cause."""
+    try:
+        result = work(module)
+    except (MedicError, OSError) as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(**result)

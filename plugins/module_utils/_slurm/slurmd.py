@@ -1,0 +1,82 @@
+"""A compute node's slurmd: its version, the config that it reads and where it logs."""
+
+import os
+import re
+import socket
+from typing import Dict, Iterator, List, Optional, Sequence, Tuple
+
+from .._command import run
+from .._errors import MedicError
+from .._logs.entries import Entry
+from .._logs.sources import log_files, read_journal, read_log
+from .conf import read_conf
+from .install import find_daemons, find_program
+
+CONF_CACHE = "/run/slurm/conf"
+_CONF_DIRS = ["/etc/slurm", "/etc/slurm-llnl", "/usr/local/etc"]
+_ENV_FILES = ["/etc/default/slurmd", "/etc/sysconfig/slurmd"]
+_SYSLOG_FILES = ["/var/log/messages", "/var/log/syslog"]
+
+
+class Slurmd:
+    def __init__(self, node: Optional[str] = None, bin_dir: Optional[str] = None) -> None:
+        self.node = node or socket.gethostname().split(".")[0]
+        daemons = [daemon for daemon in find_daemons("slurmd") if daemon.option("-N") in (None, self.node)]
+        self.daemon = daemons[0] if daemons else None
+        self.program = find_program("slurmd", daemons, bin_dir)
+        self.conf = read_conf(self._conf_path())
+
+    @property
+    def configless(self) -> bool:
+        return "conf-cache" in os.path.realpath(self.conf.path).split(os.sep)
+
+    def version(self) -> Tuple[int, ...]:
+        banner = run([self.program, "-V"], env=self._library_path()).out
+        match = re.search(r"(\d+)\.(\d+)\.(\d+)", banner)
+        if not match:
+            raise MedicError(f"`slurmd -V` printed no version: {banner.strip()!r}")
+        return tuple(map(int, match.groups()))
+
+    def expand(self, path: str) -> str:
+        return path.replace("%n", self.node).replace("%h", socket.gethostname().split(".")[0])
+
+    def log(self, needles: Sequence[bytes], since: float) -> Iterator[Entry]:
+        path = self.expand((self.daemon and self.daemon.option("-L")) or self.conf.get("SlurmdLogFile") or "")
+        if path and log_files(path):
+            return read_log(path, needles, since)
+        if os.path.isdir("/run/systemd/journal"):
+            return read_journal(["--unit=slurmd", "--unit=slurmstepd.scope"], needles, since)
+        entries = (entry for name in _SYSLOG_FILES for entry in read_log(name, needles, since))
+        return (entry for entry in entries if (entry.program or "").startswith("slurm"))
+
+    def _library_path(self) -> Optional[Dict[str, str]]:
+        path = self.daemon.env.get("LD_LIBRARY_PATH") if self.daemon else None
+        return {"LD_LIBRARY_PATH": path} if path else None
+
+    def _conf_path(self) -> str:
+        cache = f"{CONF_CACHE}/slurm.conf"
+        if self.daemon and self.daemon.option("--conf-server"):
+            candidates = [cache]
+        elif self.daemon and self.daemon.named_conf:
+            candidates = [self.daemon.named_conf]
+        else:
+            prefix = os.path.dirname(os.path.dirname(os.path.realpath(self.program)))
+            folders = [f"{prefix}/etc", *_CONF_DIRS]
+            named = [] if self.daemon else _named_in_env_files()
+            candidates = [*named, *(f"{folder}/slurm.conf" for folder in folders), cache]
+        for path in candidates:
+            if os.path.isfile(path):
+                return path
+        raise MedicError(f"slurmd's config was not found; looked for {', '.join(candidates)}")
+
+
+def _named_in_env_files() -> List[str]:
+    """Where a slurmd that is not running would look."""
+    named = []
+    for path in filter(os.path.isfile, _ENV_FILES):
+        with open(path, encoding="utf-8", errors="replace") as file:
+            text = re.sub("#.*", "", file.read())
+        if "--conf-server" in text:
+            named.append(f"{CONF_CACHE}/slurm.conf")
+        named += re.findall(r"""(?:SLURM_CONF=["']?|[\s"']-f\s*)(/[^\s"']+)""", text)
+    return [*named, *filter(None, [os.environ.get("SLURM_CONF")])]
