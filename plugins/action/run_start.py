@@ -1,0 +1,69 @@
+# Copyright: The nodemedic.slurm contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Validates the settings and begins a run."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError
+
+from ..module_utils._errors import MedicError
+from ..plugin_utils._action import LocalAction, Variables
+from ..plugin_utils._run import Run, publish, save_run
+from ..plugin_utils._selection import check_selection
+from ..plugin_utils._settings import PREFIX, Settings, load_settings, plain
+from ..plugin_utils._site import Site
+from ..plugin_utils._survey import ask_controller
+
+_NEED_NO_CONTROLLER = ("explain", "rollback")
+
+
+class ActionModule(LocalAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "mode": {"required": True, "choices": ["diagnose", "remediate", "resume", "state", *_NEED_NO_CONTROLLER]}
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: Variables) -> dict[str, Any]:
+        mode = arguments["mode"]
+        own = {name: plain(self._templar.template(variables[name])) for name in variables if name.startswith(PREFIX)}
+        controller = "" if mode in _NEED_NO_CONTROLLER else _controller(load_settings(own), variables)
+        settings = load_settings(_with_controllers_values(own, controller, variables))
+        check_selection(settings)
+        if mode == "resume" and not settings.nodes:
+            raise MedicError("medic_nodes is required: name the nodes to prove and resume")
+        settings.hook_sources = {path: self._source(name) for path, name in settings.hook_sources.items()}
+        run = Run(mode, Site(settings), bool(self._task.check_mode), leader=str(variables["inventory_hostname"]))
+        if controller:
+            run.controller = controller
+            run.controller_address = str(variables["hostvars"][controller].get("ansible_host", controller))
+        save_run(run)
+        publish(run, ask_controller(run))
+        return {"run_id": run.id}
+
+    def _source(self, name: str) -> dict[str, str]:
+        try:
+            file = self._find_needle("files", name)
+            content = self._loader._get_file_contents(file)[0]  # as the file lookup does: it may be in a vault
+            content.decode()
+        except (AnsibleError, UnicodeDecodeError) as error:
+            raise MedicError(f"medic_hook_sources: {name} is not a readable text file on the control node") from error
+        return {"file": str(file), "checksum": hashlib.sha256(content).hexdigest()}
+
+
+def _controller(settings: Settings, variables: Variables) -> str:
+    name = settings.controller or next(iter(variables["groups"].get(settings.controller_group, [])), None)
+    if not name:
+        raise MedicError(f"the inventory has no host in the group {settings.controller_group}; set medic_controller")
+    return str(name)
+
+
+def _with_controllers_values(own: dict[str, Any], controller: str, variables: Variables) -> dict[str, Any]:
+    """The leader changes with the limit, so the controller's inventory variables beat its own; play variables win."""
+    if not controller:
+        return own
+    theirs, leaders = (variables["hostvars"][host] for host in (controller, variables["inventory_hostname"]))
+    from_play = {name: value for name, value in own.items() if name not in leaders or plain(leaders[name]) != value}
+    return {**own, **{name: plain(theirs[name]) for name in theirs if name.startswith(PREFIX)}, **from_play}

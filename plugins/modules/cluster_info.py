@@ -1,0 +1,69 @@
+#!/usr/bin/python
+# Copyright: The nodemedic.slurm contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: cluster_info
+short_description: Survey a Slurm cluster from its controller
+version_added: 0.1.0
+description:
+  - Reads nodes, reservations, held jobs, some settings and the collection's own memory.
+  - It makes four calls to slurmctld, however many nodes there are.
+author: The nodemedic.slurm contributors (@nodemedic)
+extends_documentation_fragment:
+  - nodemedic.slurm._common.info
+  - nodemedic.slurm._common.slurm
+  - nodemedic.slurm._common.state
+options:
+  out_of_service:
+    description: Describe only the nodes that are out of service or behind a fence.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Survey the cluster
+  nodemedic.slurm.cluster_info:
+  register: survey
+"""
+
+RETURN = r"""
+cluster:
+  description: The survey.
+  returned: success
+  type: dict
+  contains:
+    now: {description: The controller's clock (seconds since the epoch)., type: float}
+    hostlist: {description: All nodes., type: str, sample: "c[01-32]"}
+    nodes: {description: Nodes as M(nodemedic.slurm.node_info) gives them., type: list, elements: dict}
+    fenced: {description: The nodes behind one of our fences., type: list, elements: str}
+    reserved: {description: The MAINT or OVERLAP reservation of each node that is in one., type: dict}
+    config: {description: Some values of C(scontrol show config)., type: dict}
+    held_jobs: {description: The first 200 jobs that Slurm held after a failed launch., type: list, elements: dict}
+    memory: {description: As M(nodemedic.slurm.memory) gives it; null if it cannot be read., type: dict}
+    memory_error: {description: Why the memory cannot be read., type: str}
+"""
+
+from typing import Any, Dict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._controller.store import Store
+from ..module_utils._controller.survey import survey
+from ..module_utils._module import SLURM_ARGS, STATE_ARGS, serve
+from ..module_utils._slurm.client import Slurm
+
+
+def read_cluster(module: AnsibleModule) -> Dict[str, Any]:
+    slurm, store = Slurm(module.params["slurm_bin_dir"]), Store(module.params["state_dir"])
+    return {"changed": False, "cluster": survey(slurm, store, module.params["out_of_service"])}
+
+
+def main() -> None:
+    arguments = {**SLURM_ARGS, **STATE_ARGS, "out_of_service": {"type": "bool", "default": False}}
+    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), read_cluster)
+
+
+if __name__ == "__main__":
+    main()

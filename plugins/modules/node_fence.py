@@ -1,0 +1,129 @@
+#!/usr/bin/python
+# Copyright: The nodemedic.slurm contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: node_fence
+short_description: Keep users off Slurm nodes that are about to be repaired
+version_added: 0.1.0
+description:
+  - Takes the lock, reads each node again, applies the limits, checks that a proof job would be accepted, records the
+    node's reason and puts it in a reservation of its own.
+  - The fence does not expire. Follow this with M(nodemedic.slurm.node_proof) and M(nodemedic.slurm.node_release),
+    under the same O(run_id).
+author: The nodemedic.slurm contributors (@nodemedic)
+extends_documentation_fragment:
+  - nodemedic.slurm._common
+  - nodemedic.slurm._common.slurm
+  - nodemedic.slurm._common.state
+  - nodemedic.slurm._common.run
+  - nodemedic.slurm._common.lock
+  - nodemedic.slurm._common.canary
+options:
+  targets:
+    description: What is to be changed, in order of preference.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name: {description: A NodeName or host name., type: str, required: true}
+      is_node:
+        description: False for a host without slurmd, which counts against the limits but has no fence.
+        type: bool
+        default: true
+      expect:
+        description:
+          - What the diagnosis saw; the node is held if that has changed.
+          - C(stamp) has C(reason), C(user) and C(time), or is null for a node in service. C(fenced) is a boolean.
+        type: dict
+      causes:
+        description: The causes to be repaired. For each that is not in O(proven_causes), one target is admitted.
+        type: list
+        elements: str
+      users: {description: More users who will run proof jobs., type: list, elements: str}
+      proof_optional: {description: Admit a node in service even if no job can start on it., type: bool, default: false}
+      undo: {description: Only take over a leftover fence so that it can be released., type: bool, default: false}
+  proven_causes:
+    description: Causes whose first proof has passed.
+    type: list
+    elements: str
+    default: []
+  by_request:
+    description: A person asked for these nodes, so flapping and failed first proofs do not hold them.
+    type: bool
+    default: false
+  holder:
+    description: Identifies this run's process in the lock.
+    type: str
+    default: ""
+  take_over:
+    description: The id of a run known to be dead, whose lock need not be waited out.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Fence a node before working on it
+  nodemedic.slurm.node_fence:
+    targets:
+      - name: c07
+"""
+
+RETURN = r"""
+targets:
+  description: The answer for each target.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    name: {description: The target., type: str}
+    status: {description: V(admitted) or V(held) or V(deferred) until a first proof has passed., type: str}
+    fenced: {description: Whether this run now holds a fence on it and must release it., type: bool}
+    first_of: {description: The causes for which it goes first., type: list, elements: str}
+    why: {description: Why it is held., type: str}
+    next_step: {description: What to do about that., type: str}
+"""
+
+from typing import Any, Dict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._controller.admission import Target, Terms
+from ..module_utils._controller.operations import Operations
+from ..module_utils._module import CANARY_ARGS, CONTROL_ARGS, serve
+
+TARGET = {
+    "name": {"type": "str", "required": True},
+    "is_node": {"type": "bool", "default": True},
+    "expect": {"type": "dict"},
+    "causes": {"type": "list", "elements": "str"},
+    "users": {"type": "list", "elements": "str"},
+    "proof_optional": {"type": "bool", "default": False},
+    "undo": {"type": "bool", "default": False},
+}
+
+
+def fence(module: AnsibleModule) -> Dict[str, Any]:
+    params = module.params
+    terms = Terms(params["canary"], params["max_nodes"], params["proven_causes"], params["by_request"])
+    targets = [Target(**target) for target in params["targets"]]
+    answers = Operations(params, module.check_mode).fence(targets, terms, params["holder"], params["take_over"])
+    fenced = "".join(f"+fence on {answer['name']}\n" for answer in answers if answer["fenced"])
+    return {"changed": bool(fenced), "targets": answers, "diff": {"prepared": fenced}}
+
+
+def main() -> None:
+    arguments = {
+        **CONTROL_ARGS,
+        **CANARY_ARGS,
+        "targets": {"type": "list", "elements": "dict", "required": True, "options": TARGET},
+        "proven_causes": {"type": "list", "elements": "str", "default": []},
+        "by_request": {"type": "bool", "default": False},
+        "holder": {"type": "str", "default": ""},
+        "take_over": {"type": "str"},
+    }
+    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), fence)
+
+
+if __name__ == "__main__":
+    main()

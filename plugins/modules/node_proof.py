@@ -1,0 +1,136 @@
+#!/usr/bin/python
+# Copyright: The nodemedic.slurm contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: node_proof
+short_description: Prove Slurm nodes with real jobs, and resume those that pass
+version_added: 0.1.0
+description:
+  - Fences each node, resumes it, runs a job on all that is free there, waits for its Epilog, reads the node again
+    and lifts the fence. The nodes are proven side by side, and no user's job can start on one before it has passed.
+  - A node that fails is drained with its original reason. One that someone drains meanwhile is left as they left it.
+  - It resumes whoever drained the node, and passes over a node that is in service.
+author: The nodemedic.slurm contributors (@nodemedic)
+extends_documentation_fragment:
+  - nodemedic.slurm._common
+  - nodemedic.slurm._common.slurm
+  - nodemedic.slurm._common.state
+  - nodemedic.slurm._common.run
+  - nodemedic.slurm._common.lock
+  - nodemedic.slurm._common.canary
+options:
+  targets:
+    description: What to prove.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name: {description: A NodeName or host name., type: str, required: true}
+      is_node:
+        description: False for a host without slurmd, whose checks run on any node. Needs O(fenced=true).
+        type: bool
+        default: true
+      checks:
+        description: More batch jobs, run one after another, each of which must exit 0.
+        type: list
+        elements: dict
+        default: []
+        suboptions:
+          name: {description: What it proves., type: str, required: true}
+          script: {description: The batch script., type: str, required: true}
+          user: {description: Who runs it if not O(canary.user)., type: str}
+          args: {description: More arguments for C(sbatch)., type: list, elements: str}
+          exit_codes: {description: What each other exit code means., type: dict}
+          inconclusive: {description: Exit codes that prove nothing either way., type: list, elements: int}
+          minutes: {description: Its time limit., type: int, default: 2}
+  fenced:
+    description:
+      - The caller has run M(nodemedic.slurm.node_fence) and will run M(nodemedic.slurm.node_release), so only resume
+        and prove.
+    type: bool
+    default: false
+  timeout:
+    description: Seconds allowed for each job, from submission to the end of its Epilog.
+    type: int
+    default: 300
+notes:
+  - The HealthCheckProgram must run on the node itself, so this module cannot run it. The C(resume) role does.
+"""
+
+EXAMPLES = r"""
+- name: Prove two nodes and resume them
+  nodemedic.slurm.node_proof:
+    targets:
+      - name: c07
+      - name: c08
+"""
+
+RETURN = r"""
+targets:
+  description: The result for each target that needed a proof. A failed proof does not fail the task.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    name: {description: The target., type: str}
+    verdict:
+      description:
+        - V(passed) or V(failed); V(untested) if no job could run; V(out) if the node left service meanwhile.
+        - V(held) if it was not touched; V(planned) in check mode.
+      type: str
+    why: {description: The jobs that passed or what went wrong., type: str}
+    jobs: {description: The id and user and check of each job., type: list, elements: dict}
+    node: {description: The node as last read in the form of M(nodemedic.slurm.node_info)., type: dict}
+"""
+
+from typing import Any, Dict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._controller.admission import Terms
+from ..module_utils._controller.operations import Operations
+from ..module_utils._module import CANARY_ARGS, CONTROL_ARGS, serve
+
+CHECK = {
+    "name": {"type": "str", "required": True},
+    "script": {"type": "str", "required": True},
+    "user": {"type": "str"},
+    "args": {"type": "list", "elements": "str"},
+    "exit_codes": {"type": "dict"},
+    "inconclusive": {"type": "list", "elements": "int"},
+    "minutes": {"type": "int", "default": 2},
+}
+TARGET = {
+    "name": {"type": "str", "required": True},
+    "is_node": {"type": "bool", "default": True},
+    "checks": {"type": "list", "elements": "dict", "default": [], "options": CHECK},
+}
+
+
+def prove(module: AnsibleModule) -> Dict[str, Any]:
+    params = module.params
+    operations = Operations(params, module.check_mode)
+    if params["fenced"]:
+        results = operations.prove(params["targets"], params["canary"], params["timeout"])
+    else:
+        terms = Terms(params["canary"], params["max_nodes"], proven_causes=[], by_request=True)
+        results = operations.resume(params["targets"], terms, params["timeout"])
+    tried = "".join(f"proof of {item['name']}: {item['verdict']}\n" for item in results if item["verdict"] != "held")
+    return {"changed": bool(tried), "targets": results, "diff": {"prepared": tried}}
+
+
+def main() -> None:
+    arguments = {
+        **CONTROL_ARGS,
+        **CANARY_ARGS,
+        "targets": {"type": "list", "elements": "dict", "required": True, "options": TARGET},
+        "fenced": {"type": "bool", "default": False},
+        "timeout": {"type": "int", "default": 300},
+    }
+    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), prove)
+
+
+if __name__ == "__main__":
+    main()

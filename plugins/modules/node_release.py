@@ -1,0 +1,84 @@
+#!/usr/bin/python
+# Copyright: The nodemedic.slurm contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: node_release
+short_description: Lift the fences that this run put on Slurm nodes
+version_added: 0.1.0
+description:
+  - Reads each node again and lifts its fence, then gives back the lock.
+  - An unproven node that had been out of service is first drained with its original reason. A node that is out
+    already is not written to, and one that had been in service is never drained.
+author: The nodemedic.slurm contributors (@nodemedic)
+extends_documentation_fragment:
+  - nodemedic.slurm._common
+  - nodemedic.slurm._common.slurm
+  - nodemedic.slurm._common.state
+  - nodemedic.slurm._common.run
+  - nodemedic.slurm._common.lock
+options:
+  nodes:
+    description: Nodes that M(nodemedic.slurm.node_fence) fenced under the same O(run_id).
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name: {description: The NodeName., type: str, required: true}
+      proven: {description: Whether it passed its proof., type: bool, required: true}
+  failed_causes:
+    description: Causes whose first proof failed, each with its target. They are not tried again for 24 hours.
+    type: dict
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Give up on a fenced node
+  nodemedic.slurm.node_release:
+    nodes:
+      - name: c07
+        proven: false
+"""
+
+RETURN = r"""
+nodes:
+  description: The result for each node.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    name: {description: The NodeName., type: str}
+    lifted: {description: Whether its fence was lifted., type: bool}
+    why: {description: Why it was not., type: str}
+    node: {description: The node as last read in the form of M(nodemedic.slurm.node_info)., type: dict}
+"""
+
+from typing import Any, Dict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._controller.operations import Operations
+from ..module_utils._module import CONTROL_ARGS, serve
+
+NODE = {"name": {"type": "str", "required": True}, "proven": {"type": "bool", "required": True}}
+
+
+def release(module: AnsibleModule) -> Dict[str, Any]:
+    params = module.params
+    results = Operations(params, module.check_mode).release(params["nodes"], params["failed_causes"])
+    lifted = "".join(f"-fence on {result['name']}\n" for result in results if result["lifted"])
+    return {"changed": bool(lifted), "nodes": results, "diff": {"prepared": lifted}}
+
+
+def main() -> None:
+    arguments = {
+        **CONTROL_ARGS,
+        "nodes": {"type": "list", "elements": "dict", "required": True, "options": NODE},
+        "failed_causes": {"type": "dict", "default": {}},
+    }
+    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), release)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+#!/usr/bin/python
+# Copyright: The nodemedic.slurm contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: run_report
+short_description: Print a run's summary and write its reports
+version_added: 0.1.0
+description:
+  - Writes into C(medic_report_dir) on the control node, in check mode too. That does not count as a change.
+author: The nodemedic.slurm contributors (@nodemedic)
+extends_documentation_fragment:
+  - nodemedic.slurm._common.step
+"""
+
+EXAMPLES = r"""
+- name: Report
+  nodemedic.slurm.run_report:
+"""
+
+RETURN = r"""
+stats:
+  description: What to publish with M(ansible.builtin.set_stats).
+  returned: success
+  type: dict
+failure:
+  description: Why the run should fail under C(medic_fail_on); or empty.
+  returned: success
+  type: str
+"""

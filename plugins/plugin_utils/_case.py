@@ -1,0 +1,60 @@
+"""A case is one host's way through a run: what is to be done, and what came of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..module_utils._controller.limits import Hold
+from ..module_utils._controller.proof_job import Check
+from ..module_utils._slurm.node import Node
+from ._findings import Finding, Repair
+from ._site import Host
+
+
+@dataclass
+class Case:
+    host: Host
+    findings: list[Finding]
+    acts: list[Finding] = field(default_factory=list)  # the findings to act on
+    hold: Hold | None = None  # why it was not touched
+    settled: bool = False  # the controller has admitted or refused it
+    admitted: bool = False
+    fenced: bool = False  # this run must release it
+    first_of: list[str] = field(default_factory=list)
+    repaired: list[Repair] = field(default_factory=list)
+    verdict: str | None = None  # a trial's, or `unrepaired`
+    why: str = ""
+    jobs: list[dict[str, str]] = field(default_factory=list)
+    last_seen: Node | None = None  # during the proof
+    end: dict[str, Any] = field(default_factory=dict)  # from node_release
+
+    @property
+    def name(self) -> str:
+        return self.host.node.name if self.host.node else self.host.name
+
+    @property
+    def causes(self) -> list[str]:
+        return sorted({finding.cause.id for finding in self.acts})
+
+    @property
+    def repairs(self) -> list[Repair]:
+        repairs: list[Repair] = []
+        for finding in self.acts:
+            if finding.repair and finding.repair not in repairs:
+                repairs.append(finding.repair)
+        return repairs
+
+    @property
+    def checks(self) -> list[Check]:
+        every = [*(check for repair in self.repairs for check in repair.checks)]
+        every += [check for finding in self.acts for check in finding.checks]
+        return [check for index, check in enumerate(every) if check not in every[:index]]
+
+    @property
+    def proof_optional(self) -> bool:
+        return not self.host.drain and all(repair.proof_optional for repair in self.repairs)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.verdict == "passed" or (self.verdict == "untested" and self.proof_optional)

@@ -1,0 +1,51 @@
+"""report.md, for a ticket or a wiki."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...module_utils._hostlist import compress
+from .model import Report
+from .summary import Item, grouped, one_line, summarize
+
+_MAX_HOSTS = 20  # in full, for each cause
+
+
+def render_markdown(report: Report) -> str:
+    parts = [f"# Run {report['run_id']}", _fenced("\n".join(summarize(report)))]
+    out = [node for node in report["nodes"] if node["out"]]
+    if out:
+        head = ["| Node | State | Reason | Owner | Decision | Why |", "|---|---|---|---|---|---|"]
+        parts += ["## Nodes that were out", "\n".join([*head, *map(_node_row, out)])]
+    for group in grouped(report["findings"], lambda finding: finding["cause"]):
+        parts += [f"## {_text(group[0]['cause'])}", _fenced(compress(finding["host"] for finding in group))]
+        parts += [part for finding in group[:_MAX_HOSTS] for part in _finding(finding)]
+        if len(group) > _MAX_HOSTS:
+            parts.append(f"report.json has the other {len(group) - _MAX_HOSTS}.")
+    return "\n\n".join(parts) + "\n"
+
+
+def _node_row(node: Item) -> str:
+    state = "+".join([node["state"], *node["flags"]])
+    cells = (node["name"], state, node["reason"] or "", node["owner"], node["decision"], node["why"])
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def _finding(finding: Item) -> Iterator[str]:
+    yield f"### {_text(finding['host'])}: {finding['confidence']}, {finding['outcome']}"
+    for label, key in (("Found", "summary"), ("Held", "why"), ("Proof", "proof"), ("Advice", "advice")):
+        if finding[key]:
+            yield f"**{label}:** {_text(finding[key])}"
+    evidence = "\n".join(f"{item['source']}: {item['text']}" for item in finding["evidence"])
+    yield from (_fenced(block) for block in (evidence, finding["patch"], finding["note"]) if block)
+
+
+def _text(text: str) -> str:
+    escaped = re.sub(r"[\\`*\[\]|~$@#!]|(?<![a-z0-9])_|_(?![a-z0-9])|:(?=//)", r"\\\g<0>", one_line(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([f"{fence}text", *map(one_line, text.splitlines()), fence])

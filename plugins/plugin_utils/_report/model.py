@@ -1,0 +1,117 @@
+"""Builds report.json, from which every other report is made."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from typing import Any
+
+from ...module_utils._controller.limits import Hold
+from ...module_utils._redact import redact
+from .._case import Case
+from .._findings import Finding
+from .._run import Run
+from .._site import NodeView
+from .outcomes import decision_of, hold_of, outcome_of, proof_of
+
+FORMAT = 1
+Report = dict[str, Any]
+
+
+def build_report(run: Run) -> Report:
+    cluster = run.site.cluster
+    by_host = {case.host.name: case for case in run.cases}
+    by_node = {case.name: case for case in run.cases if case.host.node}
+    shown = [view for view in cluster.nodes.values() if view.is_closed or run.mode == "explain"]
+    nodes = [_node(view, by_node.get(view.name), run) for view in shown]
+    return {
+        "format": FORMAT,
+        "run_id": run.id,
+        "playbook": run.mode,
+        "check_mode": run.check_mode,
+        "started": run.started,
+        "seconds": round(time.time() - run.started, 1),
+        "cluster": {
+            "name": cluster.config.get("ClusterName"),
+            "slurm_version": cluster.config.get("SLURM_VERSION"),
+            "hostlist": cluster.hostlist,
+            "hosts_examined": sum(bool(host.evidence) for host in run.site.hosts.values()),
+        },
+        "errors": run.errors,
+        "notes": run.notes,
+        "findings": [_finding(finding, by_host.get(finding.host), run) for finding in run.findings],
+        "nodes": nodes,
+        "lost": _lost(nodes),
+        "held_jobs": cluster.held_jobs,
+    }
+
+
+def _finding(finding: Finding, case: Case | None, run: Run) -> dict[str, Any]:
+    node = run.site.hosts[finding.host].node
+    described = {**finding.describe(), "node": node.name if node else None}
+    if case is None:
+        return {**described, "outcome": "reported", "proposed": False, "why": "", "next_step": "", "proof": ""}
+    outcome, hold = outcome_of(finding, case, run), hold_of(case)
+    hold = Hold(finding.obstacle, finding.advice) if finding.obstacle else hold if finding.is_actionable else None
+    return {
+        **described,
+        "outcome": outcome,
+        "proposed": finding in case.acts and not case.hold,
+        "why": redact(hold.why) if hold else "",
+        "next_step": hold.next_step if hold else "",
+        "proof": proof_of(case) if finding in case.acts else "",
+    }
+
+
+def _node(view: NodeView, case: Case | None, run: Run) -> dict[str, Any]:
+    node, drain = view.slurm, view.drain
+    stamp = drain.stamp if drain else None
+    if case and view.is_closed:
+        decision, words = decision_of(case, run)
+    else:
+        why = run.left_out.get(view.name, "the run ended early") if view.is_closed else "it is in service"
+        decision, words = "none", Hold(why, drain.next_step if drain else "")
+    hours = max(run.site.cluster.now - stamp.time, 0) / 3600 if stamp and stamp.time else 0
+    reason = stamp.reason if stamp else node.reason
+    return {
+        "name": node.name,
+        "host": case.host.name if case else None,
+        "state": node.state,
+        "flags": node.flags,
+        "reason": reason and redact(reason),
+        "reason_user": stamp.user if stamp else node.reason_user,
+        "reason_time": stamp.time if stamp else node.reason_time,
+        "owner": drain.owner if drain else "unknown",
+        "out": view.is_closed,
+        "fenced": view.fenced,
+        "cause": _main_cause(view, case),
+        "decision": decision,
+        "why": redact(words.why),
+        "next_step": words.next_step,
+        "proof_jobs": case.jobs if case else [],
+        "hours_out": round(hours, 2),
+        "core_hours_lost": round(hours * node.cpus_free, 1),
+        "gpu_hours_lost": round(hours * node.gpus_free, 1),
+    }
+
+
+def _main_cause(view: NodeView, case: Case | None) -> str | None:
+    """What the lost capacity is charged to."""
+    drain = view.drain
+    if drain is None:
+        return "fence_left" if view.fenced else None
+    if drain.owner != "slurm":
+        return f"taken out by {drain.who if drain.owner == 'tool' else 'a person'}"
+    faults = [finding for finding in case.findings if finding.blocks or finding.explains] if case else []
+    ranked = sorted(faults, key=lambda finding: (not finding.explains & drain.kinds, not finding.confirmed))
+    return ranked[0].cause.id if ranked else "not diagnosed"
+
+
+def _lost(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    totals: dict[str, Counter[str]] = {}
+    for node in nodes:
+        if node["cause"]:
+            figures = {"nodes": 1, "core_hours": node["core_hours_lost"], "gpu_hours": node["gpu_hours_lost"]}
+            totals.setdefault(node["cause"], Counter()).update(figures)
+    rows = [{"cause": cause, **{key: round(value, 1) for key, value in sums.items()}} for cause, sums in totals.items()]
+    return sorted(rows, key=lambda row: (row["gpu_hours"], row["core_hours"], row["nodes"]), reverse=True)

@@ -1,0 +1,156 @@
+"""Joins what is wrong with a node's hooks now to the failures that slurmd logged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .._findings import Cause, Evidence, Finding
+from .._site import Host, Site
+from . import hook_causes as causes
+from .hook_failures import (
+    Reading,
+    Record,
+    describe_failure,
+    failures_that_count,
+    known_variables,
+    log_evidence,
+    read_failure,
+)
+from .hook_repairs import remedy_for
+
+Logged = list[tuple[Record, Reading]]
+
+_HOOK_REASONS = {"prolog", "epilog", "hook"}
+_DEFECTS: dict[str, tuple[Cause, str]] = {
+    "missing": (causes.MISSING, "does not exist"),
+    "not_a_file": (causes.STRAY_FILE, "is not a regular file"),
+    "not_executable": (causes.NOT_EXECUTABLE, "is not executable (mode {mode})"),
+    "crlf": (causes.CRLF, "has Windows line ends or a byte order mark"),
+    "no_shebang": (causes.NO_SHEBANG, "does not start with #!"),
+    "bad_interpreter": (causes.BAD_INTERPRETER, "needs {interpreter}, which is not there to run"),
+    "syntax_error": (causes.SYNTAX_ERROR, "has a syntax error: {syntax_error}"),
+}
+
+
+def request(host: Host, site: Site) -> dict[str, Any]:
+    options = {"env": known_variables(site.settings), "allow_managed": site.settings.allow_managed}
+    return {"hooks": options} if "compute" in host.roles else {}
+
+
+def examine(host: Host, site: Site) -> Iterator[Finding]:
+    """Without `hooks` in the evidence's hooks subject, only a log was seen, and nothing counts as gone."""
+    findings: list[Finding] = []
+    if "hooks" in host.evidence:
+        hooks = host.evidence["hooks"].get("hooks", [])
+        logged = [
+            (
+                failure,
+                read_failure(failure, [hook for hook in hooks if hook["phase"] == failure["phase"]], site.settings),
+            )
+            for failure in failures_that_count(host)
+        ]
+        for hook in hooks:
+            findings += _present_faults(host, hook, logged, site)
+        unmatched = [(failure, read) for failure, read in logged if not any(_shows(hook, read) for hook in hooks)]
+        findings += [_logged_fault(host, failure, reading) for failure, reading in unmatched]
+        findings += _slowness(host, site)
+    yield from findings
+    yield from _gaps(host, findings)
+
+
+def _shows(hook: Record, reading: Reading) -> bool:
+    """Whether the hook still has the fault that was logged."""
+    if reading.path != hook["path"]:
+        return False
+    if reading.variable:
+        return not hook.get("variables", {}).get(reading.variable["name"], {}).get("set")
+    return bool(set(reading.defects) & set(hook["defects"]))
+
+
+def _present_faults(host: Host, hook: Record, logged: Logged, site: Site) -> Iterator[Finding]:
+    title = f"{hook['phase'].title()} {hook['path']}"
+    own = [(failure, reading) for failure, reading in logged if _shows(hook, reading)]
+    needed = [(failure, reading.variable) for failure, reading in own if reading.variable]
+    variables = {pair["name"]: pair["value"] for _failure, pair in needed}
+    state = Evidence(hook["path"], f"mode {hook['mode']}, {hook['size']} bytes" if "mode" in hook else "no such file")
+    evidence = [state, *(item for failure, _reading in own for item in log_evidence(failure))]
+    common = {"explains": frozenset({hook["phase"], "hook"}), "events": _events([failure for failure, _reading in own])}
+    if hook.get("unsafe"):
+        yield causes.UNSAFE_PERMISSIONS.on(host, f"{title} runs as root, but {hook['unsafe']}.", [state])
+    if hook["stray"]:
+        effect = "fails every job" if hook["defects"] else "runs as root with every job"
+        summary = f"{title} looks like a backup, but {hook['pattern']} matches it, so it {effect}."
+        yield causes.STRAY_FILE.on(host, summary, evidence, **(common if hook["defects"] else {"blocks": False}))
+        yield from (_logged_fault(host, failure, Reading(causes.EXIT_NONZERO)) for failure, _pair in needed)
+        return
+    if not hook["defects"] and not variables:
+        return
+    common.update(remedy_for(hook, variables, site.settings)._asdict())
+    for defect in hook["defects"]:
+        cause, text = _DEFECTS[defect]
+        summary = f"{title} {text.format_map(hook)}."
+        yield cause.on(host, summary, evidence, fails_every_job=defect != "syntax_error", **common)
+    for failure, pair in needed:
+        summary = f"{describe_failure(failure, hook['path'])} It needs {pair['name']}={pair['value']}."
+        yield causes.ENV_MISSING.on(host, summary, evidence, **common)
+
+
+def _logged_fault(host: Host, failure: Record, reading: Reading) -> Finding:
+    seen = host.evidence["hooks"]
+    summary, evidence = describe_failure(failure, reading.path), log_evidence(failure)
+    more: dict[str, Any] = {"explains": frozenset({failure["phase"], "hook"}), "events": _events([failure])}
+    more["details"] = {key: failure[key] for key in ("phase", "jobs", "code", "signal", "count")} | {
+        "path": reading.path
+    }
+    is_mechanical = bool(reading.defects or reading.variable)
+    if is_mechanical and "hooks" not in seen:
+        more["confirmed"] = failure["kind"] != "exec"  # CRLF and a missing interpreter log the same line
+    elif is_mechanical and reading.path:
+        summary += " That fault is no longer there."
+        more.update(gone=True, advice="Nothing is left to repair: a proof is all that the node needs.")
+    elif is_mechanical:
+        more["obstacle"] = "the log does not say which of the hooks it was"
+    if failure["signal"] and "surroundings" in seen:
+        found, hint = _surroundings(seen["surroundings"])
+        summary, evidence = summary + hint, evidence + found
+    return reading.cause.on(host, summary, evidence, **more)
+
+
+def _surroundings(found: Record) -> tuple[list[Evidence], str]:
+    evidence = [Evidence(path, f"{used}% full") for path, used in found["used_percent"].items()]
+    evidence += [Evidence("kernel", line) for line in found["kernel"]]
+    hints = [f" {path} is {used}% full." for path, used in found["used_percent"].items() if used >= 95]
+    return evidence, "".join(hints) + (" The kernel logged trouble." if found["kernel"] else "")
+
+
+def _events(failures: list[Record]) -> list[tuple[float, str]]:
+    return [(failure["last"], describe_failure(failure, failure["path"])) for failure in failures if failure["last"]]
+
+
+def _slowness(host: Host, site: Site) -> Iterator[Finding]:
+    for phase, runs in host.evidence["hooks"]["durations"].items():
+        if runs["longest"] >= site.settings.hook_slow_seconds:
+            summary = (
+                f"The {phase.title()} took up to {runs['longest']} s. Slow runs: {runs['count']}, "
+                f"of {runs['total'] / runs['count']:.0f} s on average, "
+                f"from {host.clock(runs['first'])} to {host.clock(runs['last'])}."
+            )
+            details = {"phase": phase, "runs": runs["count"], "longest_seconds": runs["longest"]}
+            yield causes.SLOW.on(host, summary, [Evidence(runs["source"], runs["line"])], details=details)
+
+
+def _gaps(host: Host, findings: list[Finding]) -> Iterator[Finding]:
+    drain = host.drain
+    if drain is None or not drain.kinds & _HOOK_REASONS or host.failure:
+        return
+    seen = host.evidence.get("hooks")
+    explained = {kind for finding in findings for kind in finding.explains}
+    if seen and seen["cut_before"] and seen["cut_before"] >= (drain.stamp.time or 0):
+        why = "it has failed in more ways since than could be collected"
+    elif (drain.kinds & _HOOK_REASONS) - explained:
+        why = "slurmd's log shows no such failure at that time" if seen else "slurmd's log was not seen"
+    else:
+        return
+    summary = f"Slurm drained it with {drain.stamp.reason!r} at {host.clock(drain.stamp.time)}, but {why}."
+    yield causes.UNEXPLAINED.on(host, summary, [Evidence("scontrol", f"Reason={drain.stamp.reason}")], confirmed=False)

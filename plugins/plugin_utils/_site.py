@@ -1,0 +1,81 @@
+"""What the rules are shown: the cluster, its hosts and their evidence."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+from ..module_utils._controller.memory import Memory
+from ..module_utils._slurm.node import Node
+from ._reasons import Drain, classify
+from ._settings import Settings
+
+
+@dataclass(frozen=True)
+class NodeView:
+    slurm: Node  # as first seen
+    drain: Drain | None = None  # also for a node that only our fence keeps from users
+    fenced: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.slurm.name
+
+    @property
+    def is_closed(self) -> bool:
+        return bool(self.drain) or self.fenced
+
+
+@dataclass
+class Cluster:
+    nodes: dict[str, NodeView]
+    now: float
+    hostlist: str = ""
+    config: dict[str, str] = field(default_factory=dict)
+    reserved: dict[str, str] = field(default_factory=dict)
+    held_jobs: list[dict[str, str]] = field(default_factory=list)
+    memory: Memory = field(default_factory=Memory)
+    memory_error: str | None = None
+
+    @classmethod
+    def from_survey(cls, survey: dict[str, Any]) -> Cluster:
+        memory = Memory(survey["memory"])
+        fenced = set(survey["fenced"])
+        memory.forget_lifted_fences(fenced)
+        nodes = {}
+        for node in map(Node.from_dict, survey["nodes"]):
+            origin = memory.origin_of(node)
+            nodes[node.name] = NodeView(node, origin and classify(origin, survey["config"]), node.name in fenced)
+        kept = {key: survey[key] for key in ("now", "hostlist", "config", "reserved", "held_jobs", "memory_error")}
+        return cls(nodes=nodes, memory=memory, **kept)
+
+
+@dataclass
+class Host:
+    name: str
+    node: NodeView | None = None
+    roles: frozenset[str] = frozenset()  # of compute, controller and ondemand
+    evidence: dict[str, Any] = field(default_factory=dict)  # from host_evidence; empty if there is none
+    failure: str | None = None  # why the collector gave no answer
+    unreachable: bool = False
+
+    @property
+    def drain(self) -> Drain | None:
+        return self.node.drain if self.node else None
+
+    def clock(self, moment: float | None) -> str:
+        """Write a time as this host's logs do."""
+        if moment is None:
+            return "an unknown time"
+        offset = self.evidence.get("utc_offset")
+        zone = None if offset is None else timezone(timedelta(seconds=offset))
+        return datetime.fromtimestamp(moment, zone).strftime("%Y-%m-%d %H:%M:%S")
+
+
+@dataclass
+class Site:
+    settings: Settings
+    cluster: Cluster = field(default_factory=lambda: Cluster({}, time.time()))
+    hosts: dict[str, Host] = field(default_factory=dict)

@@ -1,0 +1,78 @@
+"""The steps that lead to a plan: ask the controller, ask the hosts, judge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..module_utils._errors import MedicError
+from ..module_utils._redact import redact
+from ._diagnosis import diagnose, subjects_for
+from ._policy import plan
+from ._run import Orders, Run
+from ._site import Cluster, Host, Site
+from ._targets import Inventory, choose_hosts, is_asleep
+
+Result = Mapping[str, Any]
+
+_LOGIN = 60
+_BEFORE_DRAIN = 600  # the failure comes before the drain, and by another clock
+_APPENDED_DRAIN = 30 * 86400  # an appended reason restamps the drain, whose true time is then unknown
+
+
+def failure_of(result: Result) -> str:
+    """Say why a task gave no result."""
+    said = result.get("msg") or result.get("module_stderr") or "it gave no result"
+    if str(said).startswith("MODULE FAILURE") and (result.get("module_stderr") or result.get("module_stdout")):
+        said = result.get("module_stderr") or result.get("module_stdout")
+    return redact(" ".join(str(said).split()))[-500:]
+
+
+def ask_controller(run: Run) -> Orders:
+    return Orders(request={"out_of_service": run.site.settings.scope == "drained"})
+
+
+def ask_hosts(run: Run, survey: Result, inventory: Inventory) -> Orders:
+    if "cluster" not in survey:
+        run.errors.append(f"The controller {run.controller} is unusable: {failure_of(survey)}")
+        return Orders()
+    site = run.site
+    site.cluster = Cluster.from_survey(survey["cluster"])
+    site.hosts, run.left_out = choose_hosts(site.cluster, inventory, site.settings)
+    if site.cluster.memory_error:
+        run.errors.append(site.cluster.memory_error)
+    if site.cluster.memory.pause:
+        run.notes.append(f"Changes are paused: {site.cluster.memory.pause.note}")
+    awake = [host for host in site.hosts.values() if not (host.node and is_asleep(host.node))]
+    requests = {host.name: _request(host, site) for host in awake}
+    return Orders(hosts={name: request for name, request in requests.items() if request["subjects"]})
+
+
+def judge(run: Run, visited: list[str], result_of: Callable[[str], Result]) -> Orders:
+    for name in visited:
+        host, result = run.site.hosts[name], result_of(name)
+        if "evidence" in result:
+            host.evidence = result["evidence"]
+        else:
+            host.failure, host.unreachable = failure_of(result), bool(result.get("unreachable"))
+    run.findings = diagnose(run.site)
+    try:
+        run.cases = plan(run.site, run.findings, by_request=run.mode == "resume")
+    except MedicError as error:
+        run.errors.append(str(error))
+    return Orders(more=run.changes_things and not run.errors and any(not case.settled for case in run.cases))
+
+
+def _request(host: Host, site: Site) -> dict[str, Any]:
+    since = site.cluster.now - site.settings.since
+    if host.drain and host.drain.stamp.time:
+        margin = _APPENDED_DRAIN if len(host.drain.reasons) > 1 else _BEFORE_DRAIN
+        since = min(since, host.drain.stamp.time - margin)
+    subjects = subjects_for(host, site)
+    return {
+        "subjects": subjects,
+        "deadline": site.settings.probe_timeout * len(subjects) + _LOGIN,
+        "node": host.node.name if host.node else host.name.partition(".")[0],
+        "since": since,
+        "timeout": site.settings.probe_timeout,
+    }
