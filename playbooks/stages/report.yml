@@ -1,0 +1,10 @@
+---
+- name: Report
+  hosts: "{{ query('nodemedic.slurm.orders', 'leader') }}"
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Report
+      ansible.builtin.import_role:
+        name: nodemedic.slurm.report
+        rolespec_validate: false # done once, when the run began

@@ -1,0 +1,4 @@
+---
+- name: Find the causes and make a plan
+  nodemedic.slurm.run_step:
+    step: judge

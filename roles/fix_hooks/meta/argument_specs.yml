@@ -1,0 +1,52 @@
+---
+argument_specs:
+  main:
+    short_description: Repair Slurm Prolog and Epilog scripts
+    description: Alone, it makes the edits that it is given, with no fence and no proof.
+    options:
+      medic_repairs:
+        description: The edits. The remediate playbook passes those of its plan.
+        type: list
+        elements: dict
+        default: []
+        options:
+          path:
+            description: The script.
+            type: str
+            required: true
+          fixes:
+            description: Any of V(executable), V(line_ends) and V(shebang).
+            type: list
+            elements: str
+          variables:
+            description: Variables to export after the shebang.
+            type: dict
+          source:
+            description: A file on the control node to restore it from.
+            type: str
+      medic_hook_sources:
+        description: For a hook's path, the file on the control node that it must equal, and is restored from.
+        type: dict
+        default: {}
+      medic_hook_env:
+        description: More messages that show a hook to lack a variable.
+        type: list
+        elements: dict
+        default: []
+        options:
+          message:
+            description: Text in the last line of the failed hook's output.
+            type: str
+            required: true
+          name:
+            description: The variable.
+            type: str
+            required: true
+          value:
+            description: Its value, which shows in diffs and reports.
+            type: str
+            required: true
+      medic_hook_slow_seconds:
+        description: The run time from which a hook is reported as slow.
+        type: int
+        default: 5
