@@ -23,6 +23,7 @@ from ._findings import Finding
 from ._site import Site
 
 _CONTROLLER_WORK = 900
+_HOST_LISTS = ("hosts", "leader", "busy_leader")
 
 
 def new_run_id() -> str:
@@ -99,6 +100,8 @@ def publish(run: Run, orders: Orders) -> None:
 
 
 def read_orders(topic: str) -> Any:
+    if topic in _HOST_LISTS and not _path(topic).exists():  # as under --syntax-check and --list-tasks
+        return []
     return json.loads(_read(topic))
 
 
