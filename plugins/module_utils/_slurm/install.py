@@ -56,7 +56,7 @@ def _bins(prefixes: List[str]) -> List[str]:
 def _daemon(pid: int, name: str) -> Optional[Daemon]:
     try:
         exe = re.sub(r" \(deleted\)$", "", os.readlink(f"/proc/{pid}/exe"))
-        if os.path.basename(exe) != name:
+        if os.path.basename(exe) not in (name, f"{name}-wlm"):  # Debian links the plain name to this one
             return None
         uid = int(re.findall(r"^Uid:\s+(\d+)", _proc(pid, "status"), re.MULTILINE)[0])
         if (uid and pwd.getpwuid(uid).pw_name != "slurm") or not _shares_our_root(pid):
