@@ -1,0 +1,82 @@
+"""The closer look, taken only on a host whose logs show trouble."""
+
+import glob
+import os
+import time
+from typing import Any, Dict, List, Optional
+
+from .._files.backups import Backups
+from .._files.ownership import other_writer
+from . import config
+from .measure import measure
+from .values import MAX_SEARCH_TIMEOUT, is_secret, search_timeout
+
+Record = Dict[str, Any]
+
+_DEADLINE = MAX_SEARCH_TIMEOUT + 1  # no longer search can be cured by a timeout
+_PARALLELCLUSTER = ("/etc/parallelcluster", "/opt/parallelcluster")
+
+
+def inspect(files: List[config.File], domains: Dict[str, config.Options], seen: Record, asked: Record) -> Record:
+    version = config.version()
+    repaired = last_repair(files, asked["state_dir"]) if asked.get("state_dir") else None
+    described = {name: _describe(name, options, files, asked) for name, options in domains.items()}
+    end = time.monotonic() + asked.get("measure_seconds", _DEADLINE)
+    for name in sorted(domains, key=lambda name: name not in seen["logs"]):
+        log, left = seen["logs"].get(name), end - time.monotonic()
+        if not log and not seen["lost_logins"]:
+            continue
+        why_not = "no time was left for it" if left < 1 else _lockout_risk(log, files)
+        described[name]["measured"] = (
+            {"status": "not_measured", "why": why_not}
+            if why_not
+            else measure(name, domains[name], _search_to_repeat(log), version, min(_DEADLINE, round(left)))
+        )
+    return {
+        "domains": described,
+        "version": list(version),
+        "last_repair": repaired,
+        "parallelcluster": any(map(os.path.isdir, _PARALLELCLUSTER)),
+    }
+
+
+def last_repair(files: List[config.File], state_dir: str) -> Optional[float]:
+    """Return when this collection last made an edit of these files that has not been undone."""
+    contents = {file.path: file.content for file in files}
+    folders = glob.glob(os.path.join(glob.escape(state_dir), "backups", "*", ""))
+    for folder in sorted(folders, key=os.path.getmtime, reverse=True):
+        for backup in Backups(state_dir, os.path.basename(os.path.dirname(folder))).load():
+            if backup.path in contents and backup.before and backup.before.content != contents[backup.path]:
+                return os.path.getmtime(folder)
+    return None
+
+
+def _describe(name: str, options: config.Options, files: List[config.File], asked: Record) -> Record:
+    keys = config.keys_by_file(files, name)
+    allowed = asked.get("allow_managed", [])
+    return {
+        "provider": options["id_provider"].lower(),
+        "search_timeout": search_timeout(options),
+        "debug_level": config.number(options.get("debug_level") or options.get("debug", "")),
+        "options": {key: options.get(key) for key in asked.get("options", []) if not is_secret(key)},
+        "keys_by_file": list(keys.items()),  # as a list, since the order matters
+        "other_writers": {file.path: other_writer(*file, allowed) for file in files if file.path in keys},
+        "modified": max(map(os.path.getmtime, keys)),
+    }
+
+
+def _search_to_repeat(log: Optional[Record]) -> Record:
+    searches = [slow for slow in (log["slow"] if log else []) if slow["filter"]]
+    latest: List[Record] = [slow for slow in searches if slow["timed_out"]] or searches or [{}]
+    return latest[-1]
+
+
+def _lockout_risk(log: Optional[Record], files: List[config.File]) -> Optional[str]:
+    """Every host that repeats a rejected password brings the account closer to being locked."""
+    rejected = log["failures"].get("bind_failed") if log else None
+    if not log or not rejected:
+        return None
+    since = [os.path.getmtime(file.path) for file in files] + [slow["time"] for slow in log["slow"] if slow["filter"]]
+    return (
+        "its bind was rejected, and one more might lock the account" if rejected[-1]["time"] + 1 > max(since) else None
+    )

@@ -1,0 +1,68 @@
+"""Jobs whose user could not be looked up, from the logs of slurmd and slurmctld. Pure."""
+
+import re
+from collections import deque
+from typing import Any, Deque, Dict, Iterable, Optional
+
+from .._logs.entries import Entry
+
+Record = Dict[str, Any]
+
+FAILURE_NEEDLES = (b"user environment variables", b"Unable to get user's local environment")
+NEEDLES = (*FAILURE_NEEDLES, b"Launching batch job")
+CONTROLLER_NEEDLES = (b"getpwuid failed for uid", b"fetch_identity() failed", b"slurm_cred_create failure for batch")
+MAX_JOBS = 50
+
+_HOW = {"load current": "timeout", "get current": "failed", "get all": "cut_short"}
+_FAILED = re.compile(rf"Failed to ({'|'.join(_HOW)}) user environment variables")
+_GAVE_UP = "Unable to get user's local environment"
+_LAUNCH = re.compile(r"Launching batch job (\d+) for UID (\d+)")
+_NO_IDENTITY = re.compile(r"getpwuid failed for uid=(\d+)|fetch_identity\(\) failed")
+_NO_CREDENTIAL = re.compile(r"slurm_cred_create failure for batch job (\d+)")
+
+
+def digest_slurmd(entries: Iterable[Entry]) -> Record:
+    """Return the latest jobs that got no login environment, and how many there were.
+
+    The failure names no job. The same thread logs the launch straight after it, unless the job is requeued instead.
+    """
+    lost: Deque[Record] = deque(maxlen=MAX_JOBS)
+    count = 0
+    for entry in entries:
+        failed, launch = _FAILED.search(entry.message), _LAUNCH.search(entry.message)
+        waiting = [login for login in lost if login["job"] is None and _just_before(login["time"], entry.time)]
+        unfinished = [login for login in waiting if _GAVE_UP not in login["lines"][-1]]
+        if launch and waiting:
+            waiting[0].update(job=int(launch[1]), uid=int(launch[2]))
+            waiting[0]["lines"].append(entry.text)
+        elif _GAVE_UP in entry.message and unfinished:
+            unfinished[0]["lines"].append(entry.text)
+        elif failed or _GAVE_UP in entry.message:
+            count += 1
+            lost.append({**_record(entry), "how": _HOW[failed[1]] if failed else None})
+    return {"lost_logins": list(lost), "lost_login_count": count}
+
+
+def digest_slurmctld(entries: Iterable[Entry]) -> Record:
+    """Return the latest jobs that were not launched because the controller did not know their user."""
+    refused: Deque[Record] = deque(maxlen=MAX_JOBS)
+    count, lookup = 0, None
+    for entry in entries:
+        unknown, failure = _NO_IDENTITY.search(entry.message), _NO_CREDENTIAL.search(entry.message)
+        if unknown:
+            lookup = {**_record(entry), "uid": int(unknown[1]) if unknown[1] else None}
+        elif failure and lookup and _just_before(lookup["time"], entry.time):
+            count += 1
+            refused.append({**lookup, "job": int(failure[1]), "lines": [*lookup["lines"], entry.text]})
+    return {"refused_launches": list(refused), "refused_launch_count": count}
+
+
+def _record(entry: Entry) -> Record:
+    return {"time": entry.time, "job": None, "uid": None, "source": entry.source, "lines": [entry.text]}
+
+
+def _just_before(earlier: Optional[float], later: Optional[float]) -> bool:
+    if earlier is None or later is None:
+        return True
+    in_whole_seconds = earlier % 1 == later % 1 == 0
+    return 0 <= later - earlier <= (1 if in_whole_seconds else 0.25)

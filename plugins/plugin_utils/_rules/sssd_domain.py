@@ -1,0 +1,137 @@
+"""One SSSD domain on one host, as the rules see it. Its log, its config and its measurement may each be missing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils._sssd.values import DEFAULT_SEARCH_TIMEOUT, MAX_SEARCH_TIMEOUT
+from .._findings import Evidence
+from .._site import Host
+from .sssd_causes import FAILURES
+
+Record = dict[str, Any]
+
+SLOW_SECONDS = DEFAULT_SEARCH_TIMEOUT / 2
+CURABLE_SECONDS = MAX_SEARCH_TIMEOUT - 2  # a timeout needs some room above the search
+_FIRST_RETRY = 90  # by default 60 s, and up to 30 more at random
+_NO_LOG: Record = {"counts": {}, "failures": {}, "outages": [], "slow": []}
+
+
+@dataclass(frozen=True)
+class Domain:
+    host: Host
+    name: str
+    log: Record
+    config: Record
+
+    @property
+    def title(self) -> str:
+        return f"SSSD (domain {self.name})" if self.name else "SSSD"
+
+    @property
+    def measured(self) -> Record:
+        measured: Record = self.config.get("measured", {"status": "not_measured", "why": "only its log was seen"})
+        return measured
+
+    @property
+    def seconds(self) -> float:
+        """How long a search takes now, at least; 0 if that is not known."""
+        return float(self.measured.get("seconds", 0))
+
+    @property
+    def limit(self) -> int | None:
+        """The configured search timeout."""
+        return self.config.get("search_timeout")
+
+    @property
+    def is_slow(self) -> bool:
+        return self.seconds >= SLOW_SECONDS or self._outlasts_limit
+
+    @property
+    def is_past_cure(self) -> bool:
+        return self.seconds > CURABLE_SECONDS
+
+    @property
+    def is_well(self) -> bool:
+        """Whether a search was seen to succeed just now, soon enough for SSSD and for Slurm."""
+        return self.measured["status"] == "answered" and not self.is_past_cure and not self._outlasts_limit
+
+    @property
+    def _outlasts_limit(self) -> bool:
+        return 0 < (self.limit or 0) * 0.8 <= self.seconds
+
+    @property
+    def search_timeouts(self) -> list[Record]:
+        """Those that the directory is to blame for: a network that drops packets times a search out too."""
+        if self.measured["status"] == "unreachable":
+            return []
+        return [found for found in self.failures("search_timeout") if self.is_slow or not found.get("then_unreachable")]
+
+    @property
+    def fresh_timeouts(self) -> list[Record]:
+        """Those since the last repair, and not under a shorter limit that someone has raised since."""
+        repaired = self.host.evidence["sssd"].get("last_repair")
+        return [
+            found
+            for found in self.search_timeouts
+            if not (repaired and found["time"] and found["time"] <= repaired) and not self._was_outgrown(found)
+        ]
+
+    def _was_outgrown(self, timeout: Record) -> bool:
+        is_shorter = self.limit and timeout.get("limit") and timeout["limit"] < self.limit
+        return bool(is_shorter and timeout["time"] and timeout["time"] <= self.config["modified"])
+
+    def failures(self, kind: str) -> list[Record]:
+        found: list[Record] = self.log["failures"].get(kind, [])
+        return found
+
+    def outage_at(self, moment: float) -> Record | None:
+        """Stamps are in whole seconds, and a file does not log the recovery: then the first retry is taken for it."""
+        for outage in reversed(self.log["outages"]):
+            if outage["time"] is not None and outage["time"] - 1 <= moment:
+                presumed = max(outage["last_seen"] or 0, outage["time"] + _FIRST_RETRY)
+                return outage if moment <= (outage["end"] or presumed) + 1 else None
+        return None
+
+    def describe_measurement(self) -> str:
+        status, uri = self.measured["status"], self.measured.get("uri")
+        if status == "answered":
+            return f"A search of {uri} takes {self.seconds:.1f} s now."
+        if status == "no_answer":
+            return f"A search of {uri} got no answer in {self.seconds:.0f} s just now."
+        if status == "not_measured":
+            return f"No search was timed: {self.measured['why']}."
+        return f"{uri} cannot be {'reached' if status == 'unreachable' else 'searched'} now: {self.measured['why']}."
+
+    def measurement_evidence(self) -> list[Evidence]:
+        search = self.measured.get("filter")
+        return [Evidence("ldapsearch", f"{self.describe_measurement()} Filter: {search}")] if search else []
+
+
+def domains_of(host: Host) -> list[Domain]:
+    seen = host.evidence.get("sssd", {})
+    logs, configs = seen.get("logs", {}), seen.get("domains", {})
+    return [Domain(host, name, logs.get(name, _NO_LOG), configs.get(name, {})) for name in {**configs, **logs}]
+
+
+def is_stopped(host: Host) -> bool:
+    return host.evidence.get("sssd", {}).get("service", {}).get("state") in ("inactive", "failed")
+
+
+def drained_for_env(host: Host) -> bool:
+    return bool(host.drain and "job_env" in host.drain.kinds)
+
+
+def describe_failure(failure: Record) -> str:
+    if failure["kind"] == "search_timeout" and failure.get("filter") and not failure.get("then_unreachable"):
+        return f"a {failure['limit']} s search timeout on {failure['filter']}"
+    return FAILURES[failure["kind"]][1]
+
+
+def quote(record: Record) -> Evidence:
+    return Evidence(record["source"], record["line"])
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,114 @@
+"""The note for the directory team. A server that is slow for many hosts is one incident, with one note."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...module_utils._hostlist import compress
+from .sssd_domain import Domain, Record, count
+
+_POSIX = ("objectClass", "uid", "uidNumber", "gidNumber", "cn", "memberUid")  # what a login searches by
+_EQUALITY = re.compile(r"(?<!\(!)\(([A-Za-z][A-Za-z0-9-]*)=(?!\*\))")
+_MAX_FILTERS = 4
+_OPENLDAP = """\
+For OpenLDAP, put your database's DN in this LDIF and run: ldapmodify -c -Y EXTERNAL -H ldapi:/// -f FILE
+An attribute that already has an index is refused, which is harmless: -c goes on to the next.
+WARNING: a declared index that is not built makes searches find nothing, and SSSD then deletes the users it has cached.
+With cn=config slapd builds it in the background, so change one server at a time while clients use another.
+With slapd.conf, stop slapd and run slapindex as slapd's user before starting it."""
+
+
+@dataclass
+class Incident:
+    domains: list[Domain]
+
+    @cached_property
+    def servers(self) -> list[str]:
+        return sorted({server for domain in self.domains for server in _servers(domain)})
+
+    @cached_property
+    def hosts(self) -> str:
+        return compress({domain.host.name for domain in self.domains})
+
+    @cached_property
+    def filters(self) -> list[str]:
+        """One of each shape, those that timed out first."""
+        searches = sorted(self._slow, key=lambda slow: not slow["timed_out"])
+        shapes: dict[str, str] = {}
+        for slow in searches:
+            shapes.setdefault(
+                re.sub(r"=[^)]*", "", slow["filter"]), f"{slow['filter']} under {slow['base'] or 'the root'}"
+            )
+        return list(shapes.values())
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        named = [name for slow in self._slow for name in _EQUALITY.findall(slow["filter"])]
+        is_ad = "samaccountname" in map(str.lower, named) or self._providers == {"ad"}
+        spellings: dict[str, str] = {}
+        for name in [*(() if is_ad else _POSIX), *named]:
+            spellings.setdefault(name.lower(), name)
+        return list(spellings.values())
+
+    @cached_property
+    def note(self) -> str:
+        timeouts = sum(domain.log["counts"].get("search_timeout", 0) for domain in self.domains)
+        outages = sum(domain.log["counts"].get("offline", 0) for domain in self.domains)
+        longest = max(domain.seconds for domain in self.domains)
+        lines = [
+            "For the directory team: slow LDAP searches delay or break the logins of cluster jobs.",
+            f"Servers: {', '.join(self.servers) or 'not logged'}",
+            f"Clients: {self.hosts}",
+            f"Seen: {count(timeouts, 'search timeout')} and {count(outages, 'outage')} of SSSD{self._period()}",
+            *([f"Slowest timed search: {longest:.1f} s, connection and bind included"] if longest else []),
+            *(f"Slow filter: {text}" for text in self.filters[:_MAX_FILTERS]),
+            *([f"Please check for equality indexes on: {', '.join(self.attributes)}"] if self.attributes else []),
+            "An unindexed server can look well while it is idle. If the indexes are there, look at its load.",
+        ]
+        may_be_openldap = not self._providers <= {"ad", "ipa"} and "sAMAccountName" not in self.attributes
+        return "\n".join([*lines, *([_OPENLDAP, "", index_ldif(self.attributes)] if may_be_openldap else [])])
+
+    @property
+    def _providers(self) -> set[str]:
+        return {domain.config.get("provider", "ldap") for domain in self.domains}
+
+    @property
+    def _slow(self) -> list[Record]:
+        return [slow for domain in self.domains for slow in domain.log["slow"] if slow["filter"]]
+
+    def _period(self) -> str:
+        seen = [*self._slow, *(timeout for domain in self.domains for timeout in domain.search_timeouts)]
+        times = [record["time"] for record in seen if record["time"]]
+        return f", from {_utc(min(times))} to {_utc(max(times))}" if times else ""
+
+
+def incidents(domains: Iterable[Domain]) -> list[Incident]:
+    by_servers = defaultdict(list)
+    for domain in domains:
+        by_servers[_main_server(domain)].append(domain)
+    return [Incident(group) for group in by_servers.values()]
+
+
+def index_ldif(attributes: Iterable[str]) -> str:
+    """A record for each, since one index that exists would fail a record with all of them."""
+    record = "dn: olcDatabase={{1}}mdb,cn=config\nchangetype: modify\nadd: olcDbIndex\nolcDbIndex: {} eq\n"
+    return "\n".join(map(record.format, attributes))
+
+
+def _servers(domain: Domain) -> list[str]:
+    logged = [slow["server"] for slow in domain.log["slow"] if slow["server"]]
+    return logged or ([domain.measured["uri"]] if "uri" in domain.measured else [])
+
+
+def _main_server(domain: Domain) -> str:
+    servers = _servers(domain)
+    return max(servers, key=servers.count, default=domain.name)
+
+
+def _utc(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment))

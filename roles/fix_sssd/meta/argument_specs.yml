@@ -1,0 +1,32 @@
+---
+argument_specs:
+  main:
+    short_description: Fit the search timeout of SSSD to a slow directory
+    description: Alone, it makes the edits that it is given, with no measurement, no fence and no proof.
+    options:
+      medic_repairs:
+        description: The edits. The remediate playbook passes those of its plan.
+        type: list
+        elements: dict
+        default: []
+        options:
+          domain:
+            description: The SSSD domain.
+            type: str
+            required: true
+          search_timeout:
+            description: Raise C(ldap_search_timeout) to this many seconds, at most 24. A higher value is kept.
+            type: int
+          options:
+            description: More options of the domain.
+            type: dict
+      medic_sssd_options:
+        description: >-
+          Options to set in a domain whose searches time out, such as C(ldap_backup_uri). An C(ldap_search_timeout)
+          here, of at most 24, is used even where no slow search could be measured. Passwords are refused.
+        type: dict
+        default: {}
+      medic_sssd_measure:
+        description: Whether a host whose logs show trouble may time one search of its directory, bound as SSSD is.
+        type: bool
+        default: true
