@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from typing import Any
@@ -38,17 +39,21 @@ class Cluster:
     held_jobs: list[dict[str, str]] = field(default_factory=list)
     memory: Memory = field(default_factory=Memory)
     memory_error: str | None = None
+    clock_offset: list[float] | None = None  # the least and most that the controller is ahead of the control node
+    key_tag: str | None = None  # of the controller's MUNGE key
 
     @classmethod
-    def from_survey(cls, survey: dict[str, Any]) -> Cluster:
+    def from_survey(cls, survey: dict[str, Any], site_reasons: Sequence[Mapping[str, str]] = ()) -> Cluster:
         memory = Memory(survey["memory"])
         fenced = set(survey["fenced"])
         memory.forget_lifted_fences(fenced)
         nodes = {}
         for node in map(Node.from_dict, survey["nodes"]):
             origin = memory.origin_of(node)
-            nodes[node.name] = NodeView(node, origin and classify(origin, survey["config"]), node.name in fenced)
+            drain = origin and classify(origin, survey["config"], site_reasons)
+            nodes[node.name] = NodeView(node, drain, node.name in fenced)
         kept = {key: survey[key] for key in ("now", "hostlist", "config", "reserved", "held_jobs", "memory_error")}
+        kept.update({key: survey.get(key) for key in ("clock_offset", "key_tag")})
         return cls(nodes=nodes, memory=memory, **kept)
 
 

@@ -1,10 +1,60 @@
-"""Gathers evidence about a node's daemons, hardware and processes."""
+"""Gathers evidence about a node's daemons, hardware and processes. What is slow is done only when asked for."""
 
+import os
 from typing import Any, Dict
 
 from .._errors import MedicError
 from .._request import Request
+from .._slurm.slurmd import Slurmd
+from . import daemons, hardware, log, munge, spool
 
 
-def probe(_request: Request) -> Dict[str, Any]:
-    raise MedicError("this subject is not built yet")
+def probe(request: Request) -> Dict[str, Any]:
+    """Options: `slurmd` (false on a host that runs none), `signatures`, and `inspect`, a list of further parts."""
+    options = request.options
+    evidence: Dict[str, Any] = {"machine": hardware.machine()}
+    if not options.get("slurmd", True):
+        return {**evidence, **_signatures(request)}
+    try:
+        slurmd = request.slurmd()
+    except MedicError:
+        # A configless slurmd may take its config with it when it ends, and that it has ended is the news.
+        unit = daemons.describe("slurmd")
+        if unit["running"] or unit["load"] == "not-found":
+            raise
+        return {**evidence, "daemons": {"slurmd": unit}}
+    inspect = options.get("inspect", [])
+    evidence["daemons"] = {"slurmd": {"running": True} if slurmd.daemon else daemons.describe("slurmd")}
+    if munge.is_used(slurmd.conf):
+        evidence["daemons"]["munge"] = munge.describe(slurmd.conf.get("AuthInfo"))
+    evidence["spool"] = spool.describe(_spool_dir(slurmd), slurmd.expand(slurmd.conf.get("SlurmdLogFile") or ""))
+    if "log" in inspect:
+        evidence["log"] = log.digest(slurmd.log(log.NEEDLES, request.since))
+    if "hardware" in inspect:
+        evidence["hardware"] = hardware.describe(slurmd)
+    if "processes" in inspect:
+        from .processes import survey
+
+        evidence["processes"] = survey({event["job"] for event in evidence.get("log", []) if "job" in event})
+    if "previous_boot" in inspect or _booted_since(evidence["machine"], options.get("uptime")):
+        from .boots import previous_boot
+
+        evidence["previous_boot"] = previous_boot()
+    return {**evidence, **_signatures(request)}
+
+
+def _spool_dir(slurmd: Slurmd) -> str:
+    named = (slurmd.daemon and slurmd.daemon.option("-d")) or slurmd.conf.get("SlurmdSpoolDir")
+    return os.path.realpath(slurmd.expand(named or "/var/spool/slurmd"))
+
+
+def _booted_since(machine: Dict[str, Any], least_uptime: Any) -> bool:
+    return bool(least_uptime and machine["uptime"] < least_uptime)
+
+
+def _signatures(request: Request) -> Dict[str, Any]:
+    if not request.options.get("signatures"):
+        return {}
+    from .signatures import search
+
+    return {"signatures": search(request)}

@@ -1,0 +1,8 @@
+---
+- name: Start the daemons that died
+  nodemedic.slurm.daemon_start:
+    name: "{{ item.name }}"
+  loop: "{{ medic_repairs }}"
+  loop_control:
+    label: "{{ item.name }}"
+  register: __medic_fix_daemons
