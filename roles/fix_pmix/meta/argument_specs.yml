@@ -1,0 +1,25 @@
+---
+argument_specs:
+  main:
+    short_description: Work round Slurm's PMIx shared-memory permission fault
+    description: Alone, it makes the edits that it is given, with no diagnosis, no fence and no proof.
+    options:
+      medic_repairs:
+        description: The edits. The remediate playbook passes those of its plan.
+        type: list
+        elements: dict
+        default: []
+        options:
+          node:
+            description: This host's NodeName. The mpi.conf of its slurmd is edited, and slurmd is reloaded.
+            type: str
+          path:
+            description: Edit this file instead and reload nothing, as on a configless controller.
+            type: str
+          slurm_bin_dir:
+            description: The folder that holds C(scontrol), if it is not found by itself.
+            type: str
+      medic_pmix_keep_workaround:
+        description: Do not report C(PMIX_MCA_gds=hash) as removable on a Slurm that no longer needs it.
+        type: bool
+        default: false
