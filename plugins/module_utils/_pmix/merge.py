@@ -45,7 +45,10 @@ def _edits(text: str, name: str, item: str) -> Iterator[str]:
     old = text[start:stop]
     replaced = re.sub(rf"(^|[;\n]){name}=[^;\\]*", lambda match: match[1] + item, old)
     separator = "" if old.endswith(";") or not old else ";"
-    for new in (replaced, f"{old}{separator}{item}", f"{item};{old}"):
+    # In front, it does not come between the site's words where a space has cut them in two.
+    is_cut = bool(re.search(r"\s", statement.value) or re.search(r"; +\S", statement.text))
+    appended = [] if is_cut else [f"{old}{separator}{item}"]
+    for new in (replaced, *appended, f"{item};{old}"):
         yield text[:start] + new + text[stop:]
 
 

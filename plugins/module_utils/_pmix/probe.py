@@ -40,7 +40,8 @@ def _node(slurmd: Slurmd, daemon: Daemon, request: Request) -> Dict[str, Any]:
     found, conf = _read_conf(path, request)
     conf["configless"] = slurmd.configless
     # A configless slurmd writes its copy and reads it in one go.
-    conf["in_force"] = slurmd.configless or not conf["settings"] or has_read(daemon.pid, path, found)
+    matters = conf["settings"] and not slurmd.configless and any(map(_has_shared_store, servers))
+    conf["in_force"] = has_read(daemon.pid, path, found) if matters else True
     shared = [*settings.in_environment(daemon.env), *settings.in_task_prolog(slurmd.conf.get("TaskProlog") or "")]
     for server in servers:
         own = settings.in_parameter_files(server["library"]["path"]) if server["library"] else []
@@ -56,6 +57,10 @@ def _node(slurmd: Slurmd, daemon: Daemon, request: Request) -> Dict[str, Any]:
         "python": sys.executable,
         "prefix": os.path.dirname(os.path.dirname(daemon.exe)),
     }
+
+
+def _has_shared_store(server: Dict[str, Any]) -> bool:
+    return bool(server["library"]) and any(store.startswith("shmem") for store in server["library"]["gds"])
 
 
 def _read_conf(path: str, request: Request) -> Tuple[List[mpi_conf.Statement], Dict[str, Any]]:

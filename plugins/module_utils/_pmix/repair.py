@@ -1,7 +1,7 @@
 """Sets variables in mpi.conf, and has slurmd take them up."""
 
 import os
-from typing import Any, Dict, Optional
+from typing import Any, Dict
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -21,6 +21,8 @@ from .uptake import has_read
 def set_variables(module: AnsibleModule) -> Dict[str, Any]:
     params = module.params
     variables = {name: _text(name, value) for name, value in params["variables"].items()}
+    if not variables:
+        raise MedicError("`variables` is empty")
     if params["path"]:
         edit = plan_edit(params["path"], variables, _cluster_beside(params["path"]))
         return {**apply_edit(module, edit), "path": edit.path, "reloaded": False}
@@ -61,6 +63,7 @@ def plan_edit(path: str, variables: Dict[str, str], cluster: str = "") -> Edit:
 
 
 def _reload(service: Service) -> None:
+    """There is no edit of ours to undo, but a slurmd that died must be started again."""
     try:
         service.refresh()
     except MedicError as error:
@@ -73,7 +76,7 @@ def _cluster_beside(path: str) -> str:
     return (read_conf(conf).get("ClusterName") or "") if os.path.isfile(conf) else ""
 
 
-def _text(name: str, value: Optional[object]) -> str:
+def _text(name: str, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, (str, int)):
         raise MedicError(f"the value of {name} is not text; put it in quotes")
     return str(value)

@@ -8,7 +8,6 @@ import os
 import re
 from typing import Any, Dict, List, Optional, Set
 
-from .._errors import MedicError
 from .._slurm.install import Daemon
 from .elf import section_strings
 
@@ -37,7 +36,7 @@ def find_servers(daemon: Daemon, mapped: Set[str]) -> List[Dict[str, Any]]:
     servers = []
     for path in sorted(paths):
         for plugin in loaded_plugins({path}):
-            opens = library_path(path, daemon.env.get("LD_LIBRARY_PATH", ""), mapped)
+            opens = library_path(_read(path), daemon.env.get("LD_LIBRARY_PATH", ""), mapped)
             servers.append(
                 {
                     "plugin": plugin,
@@ -51,24 +50,26 @@ def find_servers(daemon: Daemon, mapped: Set[str]) -> List[Dict[str, Any]]:
     return servers
 
 
-def library_path(plugin: str, ld_library_path: str, mapped: Set[str]) -> str:
+def library_path(plugin: bytes, ld_library_path: str, mapped: Set[str]) -> str:
     """Return the path that a plugin opens, or a bare name where the loader's search would find nothing."""
-    image = _read(plugin)
-    try:
-        constants, linkage = section_strings(image, ".rodata"), section_strings(image, ".dynstr")
-    except MedicError as error:
-        raise MedicError(f"{plugin} cannot be read: {error}") from error
+    constants = section_strings(plugin, ".rodata")
     name = next(filter(_LIBRARY_NAME.fullmatch, constants), "libpmix.so.2")
-    built_in = next(filter(_LIBRARY_FOLDER.fullmatch, constants), None)
-    if built_in:
-        return os.path.join(built_in, name)
-    run_paths = [text for text in linkage if text.startswith("/")]
-    folders = [folder for text in (ld_library_path, *run_paths) for folder in text.split(":") if os.path.isabs(folder)]
-    folders += sorted(os.path.dirname(path) for path in mapped if _LIBRARY_NAME.fullmatch(os.path.basename(path)))
-    folders += [folder for pattern in _SYSTEM_FOLDERS for folder in glob.glob(pattern)]
-    found = list(filter(os.path.exists, (os.path.join(folder, name) for folder in folders)))
-    # Where there are several, the loader has already shown which it takes.
-    return min(found, key=lambda path: os.path.realpath(path) not in mapped, default=name)
+    built_in = [os.path.join(folder, name) for folder in filter(_LIBRARY_FOLDER.fullmatch, constants)]
+    # A folder that is built in is the only one tried, but it may be UCX's.
+    is_searched = not built_in or any("libucp.so" in text for text in constants)
+    searched = _loader_folders(plugin, ld_library_path, mapped) if is_searched else []
+    found = filter(os.path.exists, [*built_in, *(os.path.join(folder, name) for folder in searched)])
+    # Where there are several, slurmd has already shown which it takes.
+    return min(found, key=lambda path: os.path.realpath(path) not in mapped, default=next(iter(built_in), name))
+
+
+def _loader_folders(plugin: bytes, ld_library_path: str, mapped: Set[str]) -> List[str]:
+    paths = (ld_library_path, *section_strings(plugin, ".dynstr"))
+    return [
+        *(folder for path in paths for folder in path.split(":") if os.path.isabs(folder)),
+        *sorted(os.path.dirname(path) for path in mapped if _LIBRARY_NAME.fullmatch(os.path.basename(path))),
+        *(folder for pattern in _SYSTEM_FOLDERS for folder in glob.glob(pattern)),
+    ]
 
 
 def inspect_library(path: str) -> Optional[Dict[str, Any]]:

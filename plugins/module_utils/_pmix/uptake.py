@@ -4,6 +4,7 @@ No command shows it, and before 23.11 a reload leaves no trace. But slurmd keeps
 ready for each step. That is searched only if the file is younger than the process, and only a yes or no comes out.
 """
 
+import contextlib
 import os
 import re
 import time
@@ -45,4 +46,5 @@ def _memory(pid: int) -> Iterator[bytes]:
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for start, end in regions:
             for offset in range(start, end, _BLOCK):
-                yield os.pread(memory.fileno(), min(_BLOCK + _OVERLAP, end - offset), offset)
+                with contextlib.suppress(OSError):  # the stack of a thread that has ended since
+                    yield os.pread(memory.fileno(), min(_BLOCK + _OVERLAP, end - offset), offset)

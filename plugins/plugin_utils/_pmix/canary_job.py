@@ -70,10 +70,10 @@ def launch(library: str, plugin: str, srun: str, source: str) -> int:
     except OSError:
         return NO_STEP
     print(done.stdout.decode(errors="replace"), end="")
-    return _verdict(done.returncode, done.stdout)
+    return verdict(done.returncode, done.stdout)
 
 
-def _verdict(status: int, output: bytes) -> int:
+def verdict(status: int, output: bytes) -> int:
     """The ranks must say that they passed: srun can exit 0 when a launch fails."""
     if status == 0 and output.count(b"passed") == _RANKS:
         return 0
