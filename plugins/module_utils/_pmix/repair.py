@@ -58,6 +58,8 @@ def plan_edit(path: str, variables: Dict[str, str], cluster: str = "") -> Edit:
     base = old or Snapshot(b"", 0o644)
     if b"\0" in base.content:
         raise MedicError(f"{holder} is not plain text; it may have been saved as UTF-16")
+    if b"\r" in base.content and b"\n" not in base.content:
+        raise MedicError(f"{holder} ends its lines with CR alone, so Slurm reads it as one line")
     text = with_variables(base.content.decode(errors="surrogateescape"), variables)
     return Edit(holder, old, base._replace(content=text.encode(errors="surrogateescape")))
 

@@ -93,6 +93,7 @@ def test_edits_the_included_file_that_holds_the_line_and_keeps_its_bytes(tmp_pat
         (b"Include absent.conf\n", "missing"),
         (b"Include mpi.conf\n", "includes itself"),
         ("PMIxEnv=A=1\n".encode("utf-16"), "UTF-16"),
+        (b"# ours\rPMIxEnv=A=1\r", "CR alone"),
     ],
 )
 def test_refuses_a_file_that_slurmd_could_not_read(tmp_path, content, cause):
