@@ -26,6 +26,22 @@ def is_stamped(line: str) -> bool:
     return bool(_OWN_STAMP.match(line) or _SYSLOG.match(line))
 
 
+def continuation(head: str, line: str) -> Optional[str]:
+    """Return what `line` adds to the entry that `head` began, or None if it begins another."""
+    first, this = _SYSLOG.match(head), _SYSLOG.match(line.lstrip())
+    if not this:
+        return None if is_stamped(line.lstrip()) else line
+    # The journal makes an entry of each line on stderr. Only the first of a message has the daemon's own prefix.
+    rest = this.string[this.end() :]
+    if first and first["program"] == this["program"] and _has_own_prefix(head[first.end() :]):
+        return None if _has_own_prefix(rest) else rest
+    return None
+
+
+def _has_own_prefix(message: str) -> bool:
+    return bool(_OWN_STAMP.match(message) or _DAEMON.match(message))
+
+
 def parse_entry(text: str, source: str = "") -> Entry:
     syslog = _SYSLOG.match(text)
     start = syslog.end() if syslog else 0

@@ -5,7 +5,7 @@ import re
 from typing import IO, Iterator, List, Sequence, Tuple
 
 from .._redact import redact
-from .entries import Entry, is_stamped, parse_entry
+from .entries import Entry, continuation, is_stamped, parse_entry
 
 CUT = "[cut]"
 _BLOCK = 1 << 18
@@ -16,30 +16,24 @@ _QUOTES_OUTPUT = re.compile(r" output:| response=")  # Slurm logs a script's out
 
 def scan(stream: IO[bytes], needles: Sequence[bytes], source: str) -> Iterator[Entry]:
     """Yield, in order and with secrets masked, each entry whose first line holds one of the needles."""
-    for block in _blocks(stream):
+    rest = b""
+    while True:
+        block = b"".join([rest, stream.read(_BLOCK), stream.readline(_BLOCK)])
+        if not block:
+            return
+        starts, size = _matching_lines(block, needles), len(block)
+        if starts:  # an entry near the end may go on past it
+            block += b"".join(stream.readline(_BLOCK) for _line in range(_MAX_CONTINUATION + 1))
         consumed = 0
-        for start in _matching_lines(block, needles):
+        for start in starts:
             if start >= consumed:
                 text, consumed = _entry_at(block, start)
                 yield parse_entry(redact(text), source)
+        rest = block[max(size, consumed) :]
 
 
 def scan_text(text: str, needles: Sequence[bytes], source: str = "") -> Iterator[Entry]:
     return scan(io.BytesIO(text.encode(errors="replace")), needles, source)
-
-
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Yield blocks that end where an entry ends."""
-    next_line = b""
-    while True:
-        parts = [next_line, stream.read(_BLOCK), stream.readline(_BLOCK)]
-        if not any(parts):
-            return
-        next_line = stream.readline(_BLOCK)
-        while next_line and len(parts) < _MAX_CONTINUATION + 4 and not is_stamped(_decode(next_line)):
-            parts.append(next_line)
-            next_line = stream.readline(_BLOCK)
-        yield b"".join(parts)
 
 
 def _matching_lines(block: bytes, needles: Sequence[bytes]) -> List[int]:
@@ -58,14 +52,15 @@ def _entry_at(block: bytes, start: int) -> Tuple[str, int]:
     lines = [_decode(block[start:end]).lstrip()]
     if _QUOTES_OUTPUT.search(lines[0]) and is_stamped(lines[0]):
         while end < len(block):
-            line = _decode(block[end : _line_end(block, end)])
-            if is_stamped(line.lstrip()):
+            line = continuation(lines[0], _decode(block[end : _line_end(block, end)]))
+            if line is None:
                 break
             if len(lines) >= _MAX_CONTINUATION:
                 lines.append(CUT)
                 break
             lines.append(line)
             end = _line_end(block, end)
+        lines[0] = lines[0].replace("#012", "\n")  # rsyslog's newline
     return "\n".join(lines).rstrip(), end
 
 

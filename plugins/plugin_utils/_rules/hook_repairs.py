@@ -49,10 +49,10 @@ def _guarded(hook: dict[str, Any], repair: Repair, patch: str) -> Remedy:
         return Remedy(obstacle="it looks like a backup")
     if hook["globbed"] and "not_executable" in hook["defects"]:
         return Remedy(obstacle="only a glob matches it, so someone may have switched it off by its mode", patch=patch)
-    if hook["user_access"]:
-        return Remedy(obstacle=f"it would run as root, but {hook['user_access']}", patch=patch)
     if hook["other_writer"]:
         return Remedy(obstacle=hook["other_writer"], patch=patch)
+    if hook["user_access"]:
+        return Remedy(obstacle=f"it would run as root, but {hook['user_access']}", patch=patch)
     return Remedy(repair, patch=patch)
 
 
