@@ -11,7 +11,9 @@ from ...module_utils._errors import MedicError
 from ...module_utils._files.atomic import write_atomically
 from ...module_utils._hostlist import compress
 from .markdown import render_markdown
+from .metrics import render_metrics
 from .model import Report
+from .page import render_page
 from .summary import grouped
 
 
@@ -20,6 +22,8 @@ def write_reports(report: Report, folder: Path) -> None:
     files = {
         "report.json": (json.dumps(report, indent=1) + "\n", 0o600),
         "report.md": (render_markdown(report), 0o600),
+        "report.html": (render_page(report), 0o600),
+        "nodemedic.prom": (render_metrics(report), 0o644),
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any
 
 from ...module_utils._controller.limits import Hold
+from ...module_utils._hostlist import compress
 from ...module_utils._redact import redact
 from .._case import Case
 from .._findings import Finding
@@ -35,7 +36,7 @@ def build_report(run: Run) -> Report:
             "name": cluster.config.get("ClusterName"),
             "slurm_version": cluster.config.get("SLURM_VERSION"),
             "hostlist": cluster.hostlist,
-            "hosts_examined": sum(bool(host.evidence) for host in run.site.hosts.values()),
+            "examined": compress(host.node.name for host in run.site.hosts.values() if host.node and host.evidence),
         },
         "errors": run.errors,
         "notes": run.notes,
