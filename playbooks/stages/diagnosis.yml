@@ -1,19 +1,6 @@
 ---
-# Cluster-wide steps run in the name of a leader, the first host within the limit, without connecting to it.
-# Unlike run_once or a play on localhost, that survives --limit, dead hosts and job slices.
-- name: Survey the cluster
-  hosts: all
-  serial: [1, 100%]
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: Survey
-      ansible.builtin.import_role:
-        name: nodemedic.slurm.diagnose
-        tasks_from: survey
-
-    - name: Leave the other hosts out
-      ansible.builtin.meta: end_play
+- name: Survey
+  ansible.builtin.import_playbook: survey.yml
 
 - name: Examine the hosts
   hosts: "{{ query('nodemedic.slurm.orders', 'hosts') }}"

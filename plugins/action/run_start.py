@@ -12,35 +12,36 @@ from ansible.errors import AnsibleError
 
 from ..module_utils._errors import MedicError
 from ..plugin_utils._action import LocalAction, Variables
+from ..plugin_utils._housekeeping import ask_memory
 from ..plugin_utils._run import Run, publish, save_run
 from ..plugin_utils._selection import check_selection
 from ..plugin_utils._settings import PREFIX, Settings, load_settings, plain
 from ..plugin_utils._site import Site
 from ..plugin_utils._survey import ask_controller
 
-_NEED_NO_CONTROLLER = ("explain", "rollback")
+_REQUIRED = {"resume": "nodes", "rollback": "run_id", "explain": "evidence"}
 
 
 class ActionModule(LocalAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {
-        "mode": {"required": True, "choices": ["diagnose", "remediate", "resume", "state", *_NEED_NO_CONTROLLER]}
+        "mode": {"required": True, "choices": ["diagnose", "remediate", "resume", "state", "explain", "rollback"]}
     }
 
     def perform(self, arguments: dict[str, Any], variables: Variables) -> dict[str, Any]:
         mode = arguments["mode"]
         own = {name: plain(self._templar.template(variables[name])) for name in variables if name.startswith(PREFIX)}
-        controller = "" if mode in _NEED_NO_CONTROLLER else _controller(load_settings(own), variables)
+        controller = "" if mode == "explain" else _controller(load_settings(own), variables)
         settings = load_settings(_with_controllers_values(own, controller, variables))
         check_selection(settings)
-        if mode == "resume" and not settings.nodes:
-            raise MedicError("medic_nodes is required: name the nodes to prove and resume")
+        if mode in _REQUIRED and not getattr(settings, _REQUIRED[mode]):
+            raise MedicError(f"{PREFIX}{_REQUIRED[mode]} is required by nodemedic.slurm.{mode}")
         settings.hook_sources = {path: self._source(name) for path, name in settings.hook_sources.items()}
         run = Run(mode, Site(settings), bool(self._task.check_mode), leader=str(variables["inventory_hostname"]))
         if controller:
             run.controller = controller
             run.controller_address = str(variables["hostvars"][controller].get("ansible_host", controller))
         save_run(run)
-        publish(run, ask_controller(run))
+        publish(run, ask_memory(run) if mode == "state" else ask_controller(run))
         return {"run_id": run.id}
 
     def _source(self, name: str) -> dict[str, str]:

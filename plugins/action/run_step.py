@@ -9,9 +9,11 @@ import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from ..plugin_utils import _housekeeping as housekeeping
+from ..plugin_utils import _rollback as rollback
 from ..plugin_utils import _survey as survey
 from ..plugin_utils import _waves as waves
-from ..plugin_utils._action import LocalAction, Variables, registered
+from ..plugin_utils._action import LocalAction, Variables, registered, show
 from ..plugin_utils._run import Orders, Run, load_run, publish, read_orders, save_run
 from ..plugin_utils._settings import plain
 from ..plugin_utils._targets import Inventory
@@ -35,19 +37,29 @@ def _inventory(run: Run, variables: Variables) -> Inventory:
     )
 
 
-def _judge(run: Run, variables: Variables) -> Orders:
-    return survey.judge(run, read_orders("hosts"), lambda host: registered(variables, host, "__medic_evidence"))
+def _choose_hosts(run: Run, variables: Variables) -> Orders:
+    discovered = survey.take_in_cluster(run, _answer(variables), _inventory(run, variables))
+    orders = rollback.ask_rollback(run) if run.mode == "rollback" else survey.ask_hosts(run)
+    orders.request = {"discovered": discovered, "group": run.site.settings.compute_group}
+    return orders
+
+
+def _results(variables: Variables, name: str) -> dict[str, dict[str, Any]]:
+    """What the hosts that had orders registered."""
+    return {host: registered(variables, host, name) for host in read_orders("hosts")}
 
 
 _STEPS: dict[str, Callable[[Run, Variables], Orders]] = {
-    "choose_hosts": lambda run, variables: survey.ask_hosts(run, _answer(variables), _inventory(run, variables)),
-    "judge": _judge,
+    "choose_hosts": _choose_hosts,
+    "judge": lambda run, variables: survey.judge(run, _results(variables, "__medic_evidence")),
     "choose_wave": lambda run, _variables: waves.ask_fence(run),
     "assign_repairs": lambda run, variables: waves.ask_repairs(run, _answer(variables)),
     "choose_proofs": lambda run, variables: waves.ask_proof(run, functools.partial(registered, variables)),
     "assign_health_checks": lambda run, variables: waves.ask_health_checks(run, _answer(variables)),
     "choose_releases": lambda run, variables: waves.ask_release(run, functools.partial(registered, variables)),
     "end_wave": lambda run, variables: waves.end_wave(run, _answer(variables)),
+    "sum_up_rollback": lambda run, variables: rollback.sum_up(run, _results(variables, "__medic_rollback")),
+    "sum_up_state": lambda run, variables: housekeeping.sum_up(run, _answer(variables)),
 }
 
 
@@ -59,4 +71,5 @@ class ActionModule(LocalAction):
         orders = _STEPS[arguments["step"]](run, variables)
         save_run(run)
         publish(run, orders)
-        return {}
+        show(orders.lines)
+        return {"failed": True, "msg": orders.failure} if orders.failure else {}

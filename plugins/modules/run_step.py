@@ -27,6 +27,8 @@ options:
       - assign_health_checks
       - choose_releases
       - end_wave
+      - sum_up_rollback
+      - sum_up_state
 """
 
 EXAMPLES = r"""

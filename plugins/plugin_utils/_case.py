@@ -46,6 +46,11 @@ class Case:
         return repairs
 
     @property
+    def repairs_by_role(self) -> dict[str, list[dict[str, Any]]]:
+        roles = dict.fromkeys(repair.role for repair in self.repairs)
+        return {role: [repair.args for repair in self.repairs if repair.role == role] for role in roles}
+
+    @property
     def checks(self) -> list[Check]:
         every = [*(check for repair in self.repairs for check in repair.checks)]
         every += [check for finding in self.acts for check in finding.checks]
@@ -58,3 +63,12 @@ class Case:
     @property
     def succeeded(self) -> bool:
         return self.verdict == "passed" or (self.verdict == "untested" and self.proof_optional)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "host": self.host.name,
+            "node": self.name if self.host.node else None,
+            "causes": self.causes,
+            "repairs": {} if self.hold else self.repairs_by_role,
+            "held": self.hold.why if self.hold else None,
+        }

@@ -60,6 +60,8 @@ class Orders:
     hosts: dict[str, dict[str, Any]] = field(default_factory=dict)  # the hosts to visit next, each with its own
     request: dict[str, Any] | None = None  # for the next module on the controller
     seconds: int = 0  # how long that module may wait for jobs
+    lines: list[str] = field(default_factory=list)  # to print
+    failure: str = ""  # why the step fails
     more: bool = False  # whether the leader has more to do before the report
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._errors import MedicError
@@ -11,7 +11,7 @@ from ._diagnosis import diagnose, subjects_for
 from ._policy import plan
 from ._run import Orders, Run
 from ._site import Cluster, Host, Site
-from ._targets import Inventory, choose_hosts, is_asleep
+from ._targets import Inventory, choose_hosts, discover, is_asleep
 
 Result = Mapping[str, Any]
 
@@ -32,29 +32,38 @@ def ask_controller(run: Run) -> Orders:
     return Orders(request={"out_of_service": run.site.settings.scope == "drained"})
 
 
-def ask_hosts(run: Run, survey: Result, inventory: Inventory) -> Orders:
+def take_in_cluster(run: Run, survey: Result, inventory: Inventory) -> list[dict[str, str]]:
+    """Choose the run's hosts. Return those that are to be added to the inventory."""
     if "cluster" not in survey:
         run.errors.append(f"The controller {run.controller} is unusable: {failure_of(survey)}")
-        return Orders()
+        return []
     site = run.site
     site.cluster = Cluster.from_survey(survey["cluster"])
-    site.hosts, run.left_out = choose_hosts(site.cluster, inventory, site.settings)
+    discovered = discover(site.cluster, inventory) if site.settings.discover_nodes else {}
+    site.hosts, run.left_out = choose_hosts(site.cluster, inventory.with_nodes(discovered), site.settings)
     if site.cluster.memory_error:
         run.errors.append(site.cluster.memory_error)
     if site.cluster.memory.pause:
         run.notes.append(f"Changes are paused: {site.cluster.memory.pause.note}")
-    awake = [host for host in site.hosts.values() if not (host.node and is_asleep(host.node))]
-    requests = {host.name: _request(host, site) for host in awake}
+    return [{"name": name, "address": address} for name, address in discovered.items() if name in site.hosts]
+
+
+def ask_hosts(run: Run) -> Orders:
+    awake = [host for host in run.site.hosts.values() if not (host.node and is_asleep(host.node))]
+    requests = {host.name: _request(host, run.site) for host in awake}
     return Orders(hosts={name: request for name, request in requests.items() if request["subjects"]})
 
 
-def judge(run: Run, visited: list[str], result_of: Callable[[str], Result]) -> Orders:
-    for name in visited:
-        host, result = run.site.hosts[name], result_of(name)
+def judge(run: Run, results: Mapping[str, Result]) -> Orders:
+    for name, result in results.items():
+        host = run.site.hosts[name]
         if "evidence" in result:
             host.evidence = result["evidence"]
-        else:
+        elif result:
             host.failure, host.unreachable = failure_of(result), bool(result.get("unreachable"))
+        else:  # Ansible shows whether the limit covers a discovered node only by not visiting it
+            del run.site.hosts[name]
+            run.left_out[host.node.name if host.node else name] = "it is outside the limit"
     run.findings = diagnose(run.site)
     try:
         run.cases = plan(run.site, run.findings, by_request=run.mode == "resume")

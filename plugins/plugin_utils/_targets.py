@@ -22,10 +22,25 @@ class Inventory:
     limit: Collection[str]
     address_of: Callable[[str], str | None]  # slow, so only asked about hosts that no name matches
 
+    @property
+    def hosts(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.roles.values() for name in names))
+
+    def with_nodes(self, names: Collection[str]) -> Inventory:
+        roles = {**self.roles, "compute": [*self.roles["compute"], *names]}
+        return Inventory(roles, {*self.limit, *names}, self.address_of)
+
+
+def discover(cluster: Cluster, inventory: Inventory) -> dict[str, str]:
+    """Return the address of each node that is awake and that the inventory lacks."""
+    nodes = [view.slurm for view in cluster.nodes.values() if not is_asleep(view)]
+    matched = match_nodes(nodes, inventory.hosts, inventory.address_of)
+    return {node.name: node.address or node.name for node in nodes if node.name not in matched}
+
 
 def choose_hosts(cluster: Cluster, inventory: Inventory, settings: Settings) -> tuple[dict[str, Host], dict[str, str]]:
     """Return the hosts of this run, and why each closed node that has none is left out."""
-    known = list(dict.fromkeys(name for names in inventory.roles.values() for name in names))
+    known = inventory.hosts
     host_of = match_nodes([view.slurm for view in cluster.nodes.values()], known, inventory.address_of)
     node_of = {host: cluster.nodes[node] for node, host in host_of.items()}
     _check_named(cluster, known, settings)

@@ -57,7 +57,7 @@ def ask_repairs(run: Run, fence: Result) -> Orders:
         if not case.settled and run.waves_begun == WAVES:
             case.hold = Hold("it waits for another node with the same cause to be proven first", _NEXT_RUN)
     run.wave = [case for case in run.wave if case.admitted or case.fenced]
-    hosts = {case.host.name: {"repairs": _by_role(case)} for case in run.wave if case.admitted and case.repairs}
+    hosts = {case.host.name: {"repairs": case.repairs_by_role} for case in run.wave if case.admitted and case.repairs}
     return Orders(hosts=hosts, more=bool(run.wave))
 
 
@@ -163,14 +163,9 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _by_role(case: Case) -> dict[str, list[dict[str, Any]]]:
-    roles = dict.fromkeys(repair.role for repair in case.repairs)
-    return {role: [repair.args for repair in case.repairs if repair.role == role] for role in roles}
-
-
 def _record_repairs(case: Case, result_of: HostResult) -> None:
     """A fix role loops over `medic_repairs` in one task, and registers `__medic_` plus its own name."""
-    for role in _by_role(case):
+    for role in case.repairs_by_role:
         registered = result_of(case.host.name, f"__medic_{role}")
         results = list(registered.get("results", []))
         for repair in (repair for repair in case.repairs if repair.role == role):

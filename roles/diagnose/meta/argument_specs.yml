@@ -19,6 +19,10 @@ argument_specs:
         description: The inventory group of the Open OnDemand hosts.
         type: str
         default: ondemand
+      medic_discover_nodes:
+        description: Take from Slurm the nodes that the inventory lacks, at their NodeAddr. Do not use it with job slices.
+        type: bool
+        default: false
       medic_nodes:
         description: A Slurm hostlist, or a list of them, that narrows the run. The resume playbook requires it.
         type: raw

@@ -20,3 +20,13 @@
 - name: Choose the hosts to examine
   nodemedic.slurm.run_step:
     step: choose_hosts
+
+- name: Add the nodes that were taken from Slurm
+  ansible.builtin.add_host:
+    name: "{{ item.name }}"
+    ansible_host: "{{ item.address }}"
+    groups: "{{ __medic_controller.request.group }}"
+  loop: "{{ __medic_controller.request.discovered }}"
+  loop_control:
+    label: "{{ item.name }}"
+  changed_when: false

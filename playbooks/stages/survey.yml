@@ -1,0 +1,16 @@
+---
+# Cluster-wide steps run in the name of a leader, the first host within the limit, without connecting to it.
+# Unlike run_once or a play on localhost, that survives --limit, dead hosts and job slices.
+- name: Survey the cluster
+  hosts: all
+  serial: [1, 100%]
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Survey
+      ansible.builtin.import_role:
+        name: nodemedic.slurm.diagnose
+        tasks_from: survey
+
+    - name: Leave the other hosts out
+      ansible.builtin.meta: end_play

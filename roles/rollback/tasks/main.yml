@@ -1,0 +1,16 @@
+---
+- name: Choose the hosts # noqa: run-once[task]
+  ansible.builtin.import_role:
+    name: nodemedic.slurm.diagnose
+    tasks_from: survey
+  vars:
+    __medic_mode: rollback
+  run_once: true
+
+- name: Restore
+  ansible.builtin.include_tasks: restore.yml
+  when: inventory_hostname in query('nodemedic.slurm.orders', 'hosts')
+
+- name: Sum up # noqa: run-once[task]
+  ansible.builtin.import_tasks: summary.yml
+  run_once: true

@@ -1,0 +1,4 @@
+---
+- name: Summary
+  nodemedic.slurm.run_step:
+    step: sum_up_rollback

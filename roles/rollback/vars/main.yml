@@ -1,0 +1,2 @@
+---
+__medic_orders: "{{ lookup('nodemedic.slurm.orders', 'host') }}"

@@ -1,0 +1,2 @@
+---
+__medic_controller: "{{ lookup('nodemedic.slurm.orders', 'controller') }}"
