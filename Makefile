@@ -14,7 +14,7 @@ tools := $(venv)/$(call installed,tests/requirements.txt)
 oldest_core := $(venv)/oldest-core/$(call installed,tests/requirements-oldest.txt)
 is_root := $(filter 0,$(shell id -u))
 lab := $(venv)/bin/python -m lab
-lab_packages := debian-archive-keyring iproute2 mmdebstrap mount openssh-client systemd-container util-linux
+lab_packages := debian-archive-keyring gcc iproute2 mmdebstrap mount openssh-client systemd-container util-linux
 scenarios := $(patsubst extensions/molecule/%/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml))
 
 export PATH := $(venv)/bin:$(PATH)
