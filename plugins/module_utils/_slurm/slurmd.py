@@ -14,6 +14,8 @@ from .install import find_daemons, find_program
 
 CONF_CACHE = "/run/slurm/conf"
 _CONF_DIRS = ["/etc/slurm", "/etc/slurm-llnl", "/usr/local/etc"]
+# systemd may remove CONF_CACHE when slurmd ends, but the cache stays in the spool.
+_USUAL_SPOOLS = ["/var/spool/slurmd", "/var/spool/slurm/d", "/var/spool/slurm/slurmd", "/var/lib/slurm/slurmd"]
 _ENV_FILES = ["/etc/default/slurmd", "/etc/sysconfig/slurmd"]
 _SYSLOG_FILES = ["/var/log/messages", "/var/log/syslog"]
 
@@ -77,6 +79,7 @@ def _named_in_env_files() -> List[str]:
         with open(path, encoding="utf-8", errors="replace") as file:
             text = re.sub("#.*", "", file.read())
         if "--conf-server" in text:
-            named.append(f"{CONF_CACHE}/slurm.conf")
+            caches = [CONF_CACHE, *(f"{spool}/conf-cache" for spool in _USUAL_SPOOLS)]
+            named += [f"{cache}/slurm.conf" for cache in caches]
         named += re.findall(r"""(?:SLURM_CONF=["']?|[\s"']-f\s*)(/[^\s"']+)""", text)
     return [*named, *filter(None, [os.environ.get("SLURM_CONF")])]
