@@ -13,7 +13,7 @@ from .._case import Case
 from .._findings import Finding
 from .._run import Run
 from .._site import NodeView
-from .outcomes import decision_of, hold_of, outcome_of, proof_of
+from .outcomes import decision_of, hold_of, outcome_of, proof_for
 
 FORMAT = 1
 Report = dict[str, Any]
@@ -60,7 +60,7 @@ def _finding(finding: Finding, case: Case | None, run: Run) -> dict[str, Any]:
         "proposed": finding in case.acts and not case.hold,
         "why": redact(hold.why) if hold else "",
         "next_step": hold.next_step if hold else "",
-        "proof": proof_of(case) if finding in case.acts else "",
+        "proof": proof_for(finding, case) if finding in case.acts else "",
     }
 
 

@@ -39,6 +39,13 @@ def proof_of(case: Case) -> str:
     return case.why
 
 
+def proof_for(finding: Finding, case: Case) -> str:
+    """A host without slurmd runs only its repairs' own jobs, so one repair's proof says nothing of another."""
+    if case.verdict == "passed" and not case.host.node and finding.repair and not finding.repair.checks:
+        return "repaired, not proven: there is no job that would prove it"
+    return proof_of(case)
+
+
 def hold_of(case: Case) -> Hold | None:
     """Why the case did not end well, or None if it did, or will."""
     stays = f"; its fence stays up ({case.end['why']})" if case.end.get("why") else ""
