@@ -123,4 +123,8 @@ def _by_name(nodes: List[Node], text: str) -> Dict[str, Node]:
 
 
 def _status(text: str) -> int:
+    """Slurm 22.05 prints the wait status itself, and 24.11 prints CODE:SIGNAL."""
+    pair = re.fullmatch(r"(\d+):(\d+)", text)
+    if pair:
+        return int(pair[1]) << 8 | int(pair[2])
     return int(text) if text.isdecimal() else -1
