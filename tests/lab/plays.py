@@ -134,9 +134,18 @@ def write_module_playbook(layout: Layout, host: str, name: str, args: Mapping[st
     """Write a playbook of one task, whose arguments are taken literally."""
     module = name if "." in name else f"{checkout.COLLECTION}.{name}"
     path = Path(tempfile.mkdtemp(prefix="module", dir=layout.folder), "module.yml")
-    task = f"{module}: !unsafe {json.dumps(args, default=os.fspath, ensure_ascii=False)}"
-    write_file(path, f"- hosts: {host}\n  gather_facts: false\n  tasks:\n    - {task}\n")
+    play = {"hosts": host, "gather_facts": False, "tasks": [{module: _literal(args)}]}
+    write_file(path, json.dumps([play]))
     return path
+
+
+def _literal(value: object) -> object:
+    """Mark each string by itself: under YAML's !unsafe, ansible-core 2.16 empties nested lists and mappings."""
+    if isinstance(value, Mapping):
+        return {key: _literal(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_literal, value))
+    return {"__ansible_unsafe": os.fspath(value)} if isinstance(value, str | os.PathLike) else value
 
 
 def module_result(run: Run) -> Json:
