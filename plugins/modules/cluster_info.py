@@ -41,6 +41,8 @@ cluster:
     reserved: {description: The MAINT or OVERLAP reservation of each node that is in one., type: dict}
     config: {description: Some values of C(scontrol show config)., type: dict}
     held_jobs: {description: The first 200 jobs that Slurm held after a failed launch., type: list, elements: dict}
+    key_tag: {description: Sixteen bits by which to tell whether a node has the same MUNGE key., type: str}
+    clock_offset: {description: The least and most seconds that it is ahead of the control node., type: list}
     memory: {description: As M(nodemedic.slurm.memory) gives it; null if it cannot be read., type: dict}
     memory_error: {description: Why the memory cannot be read., type: str}
 """

@@ -49,6 +49,7 @@ evidence:
   type: dict
   contains:
     now: {description: The host's clock (seconds since the epoch)., type: float}
+    clock_offset: {description: The least and most seconds that it is ahead of the control node., type: list}
     utc_offset: {description: The host's time zone in seconds east of UTC., type: int}
     errors: {description: What went wrong for each subject that gave no evidence., type: dict}
 """

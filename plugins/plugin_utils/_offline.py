@@ -27,7 +27,7 @@ def judge(evidence: Any, cluster: Any, variables: dict[str, Any]) -> Run:
     site = Site(load_settings(plain(variables)), Cluster({}, time.time()))
     check_selection(site.settings)
     if cluster:
-        site.cluster = Cluster.from_survey(plain(cluster))
+        site.cluster = Cluster.from_survey(plain(cluster), site.settings.site_reasons)
     matched = match_nodes([view.slurm for view in site.cluster.nodes.values()], list(by_host), lambda _host: None)
     node_of = {host: site.cluster.nodes[node] for node, host in matched.items()}
     site.hosts = {name: Host(name, node_of.get(name), evidence=found) for name, found in by_host.items()}

@@ -38,7 +38,7 @@ def take_in_cluster(run: Run, survey: Result, inventory: Inventory) -> list[dict
         run.errors.append(f"The controller {run.controller} is unusable: {failure_of(survey)}")
         return []
     site = run.site
-    site.cluster = Cluster.from_survey(survey["cluster"])
+    site.cluster = Cluster.from_survey(survey["cluster"], site.settings.site_reasons)
     discovered = discover(site.cluster, inventory) if site.settings.discover_nodes else {}
     site.hosts, run.left_out = choose_hosts(site.cluster, inventory.with_nodes(discovered), site.settings)
     if site.cluster.memory_error:

@@ -5,6 +5,7 @@ import time
 from typing import Any, Dict, List
 
 from .._errors import MedicError
+from .._health.munge import key_tag
 from .._hostlist import compress
 from .._redact import redact
 from .._slurm.client import Slurm
@@ -44,6 +45,7 @@ def survey(slurm: Slurm, store: Store, only_out: bool) -> Dict[str, Any]:
         "reserved": open_reservations(reservations, now),
         "config": {key: config[key] for key in _SETTINGS if config.get(key) not in (None, "(null)")},
         "held_jobs": _held_jobs(slurm),
+        "key_tag": key_tag(config.get("AuthInfo")) if "munge" in config.get("AuthType", "") else None,
         **_memory(store),
     }
 
