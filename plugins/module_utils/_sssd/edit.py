@@ -64,7 +64,9 @@ def set_options(content: bytes, section: str, options: Options) -> bytes:
         texts[where[key]] = lead + options[key] + end
     added = [f"{key} = {value}{newline}" for key, value in options.items() if key not in where]
     if added:
-        texts[own[-1]] += ("" if texts[own[-1]].endswith("\n") else newline) + "".join(added)
+        # Giving the file's last line an end would put it in the diff, and it may be the password.
+        after = max((index for index in own if texts[index].endswith("\n")), default=own[0])
+        texts[after] += ("" if texts[after].endswith("\n") else newline) + "".join(added)
     return "".join(texts).encode(errors="surrogateescape")
 
 

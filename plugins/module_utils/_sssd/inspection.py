@@ -1,10 +1,13 @@
 """The closer look, taken only on a host whose logs show trouble."""
 
+import contextlib
+import functools
 import glob
 import os
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
+from .._command import DeadlineError, isolated
 from .._files.backups import Backups
 from .._files.ownership import other_writer
 from . import config
@@ -21,17 +24,13 @@ def inspect(files: List[config.File], domains: Dict[str, config.Options], seen: 
     version = config.version()
     repaired = last_repair(files, asked["state_dir"]) if asked.get("state_dir") else None
     described = {name: _describe(name, options, files, asked) for name, options in domains.items()}
-    end = time.monotonic() + asked.get("measure_seconds", _DEADLINE)
+    end = time.monotonic() + asked.get("measure_seconds", 2 * _DEADLINE)
     for name in sorted(domains, key=lambda name: name not in seen["logs"]):
-        log, left = seen["logs"].get(name), end - time.monotonic()
-        if not log and not seen["lost_logins"]:
-            continue
-        why_not = "no time was left for it" if left < 1 else _lockout_risk(log, files)
-        described[name]["measured"] = (
-            {"status": "not_measured", "why": why_not}
-            if why_not
-            else measure(name, domains[name], _search_to_repeat(log), version, min(_DEADLINE, round(left)))
-        )
+        log = seen["logs"].get(name)
+        if log or seen["lost_logins"]:
+            refusal = "measuring is switched off" if asked.get("measure_seconds") == 0 else lockout_risk(log, files)
+            work = functools.partial(measure, name, domains[name], _search_to_repeat(log), version)
+            described[name]["measured"] = _skipped(refusal) if refusal else _within(end - time.monotonic(), work)
     return {
         "domains": described,
         "version": list(version),
@@ -71,12 +70,23 @@ def _search_to_repeat(log: Optional[Record]) -> Record:
     return latest[-1]
 
 
-def _lockout_risk(log: Optional[Record], files: List[config.File]) -> Optional[str]:
+def lockout_risk(log: Optional[Record], files: List[config.File]) -> Optional[str]:
     """Every host that repeats a rejected password brings the account closer to being locked."""
-    rejected = log["failures"].get("bind_failed") if log else None
-    if not log or not rejected:
+    if not log or "bind_failed" not in log["failures"]:
         return None
-    since = [os.path.getmtime(file.path) for file in files] + [slow["time"] for slow in log["slow"] if slow["filter"]]
-    return (
-        "its bind was rejected, and one more might lock the account" if rejected[-1]["time"] + 1 > max(since) else None
-    )
+    edits = [os.path.getmtime(file.path) for file in files]
+    searches = [slow["time"] or 0 for slow in log["slow"] if slow["filter"]]
+    stands = (log["failures"]["bind_failed"][-1]["time"] or 0) + 1 > max(edits + searches)
+    return "its bind was rejected, and one more might lock the account" if stands else None
+
+
+def _within(seconds: float, timed_search: Callable[[float], Record]) -> Record:
+    """DNS has no deadline of its own, and must not cost us the rest of the evidence."""
+    if seconds >= 2:
+        with contextlib.suppress(DeadlineError):
+            return dict(isolated(functools.partial(timed_search, min(_DEADLINE, int(seconds) - 1)), seconds))
+    return _skipped("its time ran out before a server was searched")
+
+
+def _skipped(why: str) -> Record:
+    return {"status": "not_measured", "why": why}

@@ -84,16 +84,16 @@ class _History:
             return
         last = self._last_failure
         cause = last if last and _within(_SAME_ATTEMPT, last["time"], event.time) else None
-        _keep(self.outages, {**_quote(event), "last_seen": event.time, "ended": False, "end": None, "cause": cause})
+        _keep(self.outages, {**_quote(event), "last_seen": event.time, "ended_by": None, "end": None, "cause": cause})
 
     def _end_outage(self, event: Event) -> None:
         current = self._open_outage()
         if current:
-            current.update(ended=True, end=event.time)
+            current.update(ended_by=event.kind, end=event.time)
             self.counts[event.kind] += 1
 
     def _open_outage(self) -> Optional[Record]:
-        return self.outages[-1] if self.outages and not self.outages[-1]["ended"] else None
+        return self.outages[-1] if self.outages and not self.outages[-1]["ended_by"] else None
 
 
 def _quote(event: Event) -> Record:

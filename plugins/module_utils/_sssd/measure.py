@@ -51,17 +51,18 @@ class Call(NamedTuple):
 def measure(domain: str, options: Options, logged: Record, version: Tuple[int, ...], deadline: float) -> Record:
     """Repeat the logged search. `status` is answered, no_answer, unreachable, refused or not_measured."""
     try:
-        search = Search(choose_uri(options, logged.get("server")), *choose_query(domain, options, logged))
-        call = ldapsearch_call(search, options, version)
-        if not shutil.which("ldapsearch", path=SYSTEM_PATH):
-            raise MedicError("ldapsearch is not installed (it is in openldap-clients or ldap-utils)")
-        return {**search._asdict(), **_time(search, call, deadline)}
+        query = choose_query(domain, options, logged)
+        uri, failure = _first_reachable(choose_uris(options, logged.get("server")))
+        search = Search(uri, *query)
+        if failure:  # told apart here, or a black hole would pass for a slow search
+            return {**search._asdict(), "status": "unreachable", "why": failure}
+        return {**search._asdict(), **_time(ldapsearch_call(search, options, version), deadline)}
     except (MedicError, ValueError) as error:  # urlsplit refuses a bad port
         return {"status": "not_measured", "why": redact(str(error))}
 
 
-def choose_uri(options: Options, server: Optional[str]) -> str:
-    """Return the configured server that the log names, or else the first. Only these are sent the password."""
+def choose_uris(options: Options, server: Optional[str]) -> List[str]:
+    """Return the configured server that the log names, or else all of them. No other is ever sent the password."""
     provider = options.get("id_provider", "").lower()
     scheme = "ldaps" if flag(options, "ad_use_ldaps", False) else "ldap"
     names = [name for key in ("server", "backup_server") for name in split_list(options.get(f"{provider}_{key}", ""))]
@@ -69,10 +70,10 @@ def choose_uri(options: Options, server: Optional[str]) -> str:
     uris = [uri for uri in uris if "://" in uri] + [f"{scheme}://{name}" for name in names if name != "_srv_"]
     named = [uri for uri in uris if server and server in _endpoints(uri)]
     if uris:
-        return (named or uris)[0]
+        return named[:1] or uris
     if server and _mechanism(options):  # Kerberos needs the server's name, and gives a stranger nothing
         address, _colon, port = server.rpartition(":")
-        return f"{scheme}://{socket.getfqdn(address.strip('[]'))}:{port}"
+        return [f"{scheme}://{socket.getfqdn(address.strip('[]'))}:{port}"]
     raise MedicError("its servers are found through DNS, and the config names none")
 
 
@@ -116,12 +117,23 @@ def _mechanism(options: Options) -> str:
     )
 
 
-def _time(search: Search, call: Call, deadline: float) -> Record:
-    try:
-        if not search.uri.lower().startswith("ldapi:"):
-            socket.create_connection(_host_and_port(search.uri), _CONNECT_TIMEOUT).close()
-    except OSError as error:  # told apart here, or a black hole would pass for a slow search
-        return {"status": "unreachable", "why": str(error)}
+def _first_reachable(uris: List[str]) -> Tuple[str, Optional[str]]:
+    """Return a server that takes a connection, or else the first with its error."""
+    errors = []
+    for uri in uris:
+        try:
+            if not uri.lower().startswith("ldapi:"):
+                socket.create_connection(_host_and_port(uri), _CONNECT_TIMEOUT).close()
+        except OSError as error:
+            errors.append(error.strerror or str(error))
+        else:
+            return uri, None
+    return uris[0], errors[0]
+
+
+def _time(call: Call, deadline: float) -> Record:
+    if not shutil.which("ldapsearch", path=SYSTEM_PATH):
+        raise MedicError("ldapsearch is not installed (it is in openldap-clients or ldap-utils)")
     began = time.monotonic()
     try:
         result = run(call.argv, deadline, call.stdin, call.env)
@@ -141,7 +153,7 @@ def _host_and_port(uri: str) -> Tuple[str, int]:
 
 def _endpoints(uri: str) -> List[str]:
     """Return a server's addresses as SSSD logs them."""
-    host, port = _host_and_port(uri)
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, MedicError):
+        host, port = _host_and_port(uri)
         return [f"{found[4][0]}:{port}" for found in socket.getaddrinfo(host, port)]
     return []

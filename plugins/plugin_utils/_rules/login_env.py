@@ -63,7 +63,7 @@ def examine(host: Host, site: Site) -> Iterator[Finding]:
         summary = f"Slurm drained it with {host.drain.stamp.reason!r}, but {why}."
         advice = "Collect slurmd's log and /var/log/sssd from the time of the drain."
         evidence = [Evidence("scontrol", f"Reason={host.drain.stamp.reason}")]
-        yield LOGIN_ENV_LOST.on(host, summary, evidence, advice=advice, confirmed=False)
+        yield LOGIN_ENV_LOST.on(host, summary, evidence, advice=advice, confirmed=False, blocks=True)
     if seen.get("refused_launches"):
         yield _refused(host, seen["refused_launches"])
 
@@ -178,10 +178,12 @@ def _hides_failures(level: int | None, version: list[int]) -> bool:
 
 
 def _not_sssd(host: Host, job: Record) -> Suspect:
-    sssd = "SSSD logged no trouble then" if host.evidence["sssd"]["domains"] else "this host uses no SSSD directory"
+    has_sssd = bool(host.evidence["sssd"]["domains"])
+    lead = "SSSD logged no trouble then" if has_sssd else "this host uses no directory through SSSD"
     if "how" not in job:
-        return Suspect("unknown", f"{sssd}, so the account may be missing there")
-    return Suspect("login_scripts", f"{sssd}, so the suspect is the user's login scripts, shell or account", _SCRIPTS)
+        return Suspect("unknown", f"{lead}, so the account may be missing there")
+    others = "" if has_sssd else ", or another name service"
+    return Suspect("login_scripts", f"{lead}, so the suspect is the user's login scripts or shell{others}", _SCRIPTS)
 
 
 def _way_back(host: Host, stories: list[Story], site: Site) -> dict[str, Any]:
@@ -190,7 +192,7 @@ def _way_back(host: Host, stories: list[Story], site: Site) -> dict[str, Any]:
         return {}
     drained = host.drain.stamp.time or 0
     if not any(abs((story.job["time"] or 0) - drained) <= _AT_DRAIN for story in stories):
-        return {}
+        return {"blocks": True, "obstacle": "slurmd's log shows no such failure at the time of the drain"}
     domains = [domain for domain in domains_of(host) if domain.config]
     was_sssd = any(story.suspect.kind != "login_scripts" for story in stories)
     if is_stopped(host) or (was_sssd and not all(domain.is_well for domain in domains)):
@@ -202,7 +204,7 @@ def _way_back(host: Host, stories: list[Story], site: Site) -> dict[str, Any]:
 
 def _may_be_offline(domain: Domain) -> bool:
     outage = domain.outage_at(domain.host.evidence["now"])
-    return bool(outage and not outage["ended"])
+    return bool(outage and not outage["ended_by"])
 
 
 def _record(stories: list[Story], total: int) -> dict[str, Any]:

@@ -37,11 +37,13 @@ def login_checks(host: Host, settings: Settings) -> tuple[Check, ...]:
         return ()
     if "canary_user" in settings.given and settings.canary_user not in ("root", "nobody"):
         return (_check("--export=NONE got its login environment", _LOGIN, None),)
-    name, domains = "--export=NONE got local root's environment", host.evidence["sssd"].get("domains")
-    if not domains:
-        return (_check(name, _LOGIN, "root"),)
-    script = _LOGIN + _LOOKUP.format(domains=shlex.join(domains))
-    return (_check(f"{name}, and SSSD logged no outage over an uncached lookup", script, "root"),)
+    domains = list(host.evidence["sssd"]["domains"])
+    lookup = ", and SSSD logged no outage over an uncached lookup" if domains else ""
+    return (_check(f"--export=NONE got local root's environment{lookup}", login_script(domains), "root"),)
+
+
+def login_script(domains: list[str]) -> str:
+    return _LOGIN + (_LOOKUP.format(domains=shlex.join(domains)) if domains else "")
 
 
 def _check(name: str, script: str, user: str | None) -> Check:

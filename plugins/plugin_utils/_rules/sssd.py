@@ -14,7 +14,7 @@ from .sssd_note import Incident, incidents
 from .sssd_repairs import PAST_CURE, remedy_for, site_options
 
 _QUOTED = 3
-_CONNECT_AND_READ = 15  # of a probe's time, what a measurement must leave
+_READING_SHARE = 0.25  # of a probe's time, what measuring must leave for the logs
 
 
 def request(host: Host, site: Site) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def request(host: Host, site: Site) -> dict[str, Any]:
     options = {
         "slurmd": "compute" in host.roles,
         "slurmctld_log": site.cluster.config.get("SlurmctldLogFile", "") if "controller" in host.roles else None,
-        "measure_seconds": min(settings.probe_timeout - _CONNECT_AND_READ, 45) if settings.sssd_measure else 0,
+        "measure_seconds": settings.probe_timeout * (1 - _READING_SHARE) if settings.sssd_measure else 0,
         "options": list(site_options(settings)),
         "state_dir": settings.state_dir,
         "allow_managed": settings.allow_managed,
@@ -66,6 +66,7 @@ def _timed_out(domain: Domain, site: Site) -> Finding:
     summary = _summary(domain, total, last)
     evidence = [*map(quote, searches[-1:]), *_evidence(domain, timeouts)]
     more = {**_common(domain, timeouts), **remedy_for(domain, site.settings)._asdict()}
+    more["blocks"] = drained_for_env(domain.host) and not domain.is_well
     return causes.SEARCH_TIMEOUT.on(domain.host, summary, evidence, explains=frozenset({"job_env"}), **more)
 
 
@@ -74,7 +75,9 @@ def _near_misses(domain: Domain) -> list[Record]:
 
 
 def _is_lagging(domain: Domain) -> bool:
-    return domain.is_slow or bool(_near_misses(domain))
+    """The timed search includes a handshake and a bind, so it says nothing new where those are known to stall."""
+    stalls = any(map(domain.failures, ("bind_timeout", "tls_failed", "kerberos_timeout", "watchdog")))
+    return bool(_near_misses(domain)) or (domain.is_slow and not stalls)
 
 
 def _slow(domain: Domain) -> Finding:
@@ -123,7 +126,7 @@ def _unexplained_outages(domain: Domain) -> Iterator[Finding]:
     related = [domain] if domain.name else domains_of(domain.host)
     if outages and not any(other.log["failures"] for other in related):
         last = outages[-1]
-        back = f", and came back at {domain.host.clock(last['end'])}" if last["ended"] else ""
+        back = f", and came back at {domain.host.clock(last['end'])}" if last["ended_by"] == "online" else ""
         summary = f"{domain.title} was offline at {domain.host.clock(last['time'])}{back}. No cause was logged."
         evidence = [*map(quote, outages[-_QUOTED:]), *domain.measurement_evidence()]
         yield causes.OFFLINE.on(domain.host, summary, evidence, confirmed=False, **_common(domain, []))
@@ -146,14 +149,13 @@ def _outages(domain: Domain, failures: list[Record]) -> list[Record]:
 
 
 def _common(domain: Domain, failures: list[Record]) -> dict[str, Any]:
-    """Old trouble keeps no node out. Trouble that lasts does, and so does doubt about the drain's own cause."""
-    lasts = domain.measured["status"] in ("answered", "no_answer", "unreachable")
-    blocks = (
-        bool(domain.host.drain and domain.config) and not domain.is_well and (lasts or drained_for_env(domain.host))
-    )
+    """A directory's trouble is every node's, so it keeps out only a node that was drained for it."""
+    answers = domain.measured["status"] == "answered" and not domain.is_past_cure
+    blocks = drained_for_env(domain.host) and not answers
     events = [(one["time"], f"{domain.title} logged {describe_failure(one)}.") for one in failures[-_QUOTED:]]
     for outage in _outages(domain, failures)[-_QUOTED:]:
-        events += [(outage["time"], f"{domain.title} went offline."), (outage["end"], f"{domain.title} was back.")]
+        ending = "came back online" if outage["ended_by"] == "online" else "was restarted"
+        events += [(outage["time"], f"{domain.title} went offline."), (outage["end"], f"{domain.title} {ending}.")]
     counts = domain.log["counts"]
     details = {
         "domain": domain.name,

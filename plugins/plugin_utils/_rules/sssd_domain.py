@@ -87,12 +87,9 @@ class Domain:
         return found
 
     def outage_at(self, moment: float) -> Record | None:
-        """Stamps are in whole seconds, and a file does not log the recovery: then the first retry is taken for it."""
-        for outage in reversed(self.log["outages"]):
-            if outage["time"] is not None and outage["time"] - 1 <= moment:
-                presumed = max(outage["last_seen"] or 0, outage["time"] + _FIRST_RETRY)
-                return outage if moment <= (outage["end"] or presumed) + 1 else None
-        return None
+        """Return the outage that a moment falls in, allowing for stamps in whole seconds."""
+        begun = [outage for outage in self.log["outages"] if outage["time"] and outage["time"] - 1 <= moment]
+        return begun[-1] if begun and moment <= _end_of(begun[-1]) + 1 else None
 
     def describe_measurement(self) -> str:
         status, uri = self.measured["status"], self.measured.get("uri")
@@ -107,6 +104,14 @@ class Domain:
     def measurement_evidence(self) -> list[Evidence]:
         search = self.measured.get("filter")
         return [Evidence("ldapsearch", f"{self.describe_measurement()} Filter: {search}")] if search else []
+
+
+def _end_of(outage: Record) -> float:
+    """Recovery is seldom logged. Then the outage lasted until the first retry, or while requests were turned away."""
+    if outage["ended_by"] == "online" and outage["end"]:
+        return float(outage["end"])
+    presumed: float = max(outage["last_seen"] or 0, outage["time"] + _FIRST_RETRY)
+    return min(presumed, outage["end"] or presumed)
 
 
 def domains_of(host: Host) -> list[Domain]:
