@@ -46,7 +46,10 @@ def _lost_logins(request: Request) -> Record:
         return logins.digest_slurmd([])
     slurmd = request.slurmd()
     first = next(slurmd.log(logins.FAILURE_NEEDLES, request.since), None)
-    return logins.digest_slurmd(slurmd.log(logins.NEEDLES, first.time or request.since) if first else [])
+    if first is None:
+        return logins.digest_slurmd([])
+    # A file's mtime is coarse, and can be earlier than the stamp of its last line.
+    return logins.digest_slurmd(slurmd.log(logins.NEEDLES, max(request.since, (first.time or 0) - 60)))
 
 
 def _refused_launches(request: Request) -> Record:
