@@ -9,6 +9,7 @@ from .._logs.entries import Entry
 NEEDLES = (b"pilog", b"rolog", b"with status 0x", b"killing pgid", b"execv")
 MAX_KINDS = 20
 _MAX_JOBS = 5
+_MAX_TIMES = 30
 _MAX_TEXT = 1200
 _PAIRING_SECONDS = 120
 
@@ -156,9 +157,11 @@ class _Digest:
             return
         # Output often names the job or the time, which must not make each failure a kind of its own.
         key = failure._replace(output=re.sub(r"\d+", "0", failure.output))
-        record = self._records.pop(key, None) or {"count": 0, "jobs": [], "first": entries[0].time}
+        record = self._records.pop(key, None) or {"count": 0, "jobs": [], "times": []}
         record.update(failure._asdict(), count=record["count"] + 1, last=entries[0].time, source=entries[0].source)
         record["jobs"] = [*record["jobs"], *([job] if job else [])][-_MAX_JOBS:]
+        times = [*record["times"], *filter(None, [entries[0].time])]
+        record["times"] = times if len(times) <= _MAX_TIMES else [times[0], *times[2:]]  # the first, and the latest
         record["lines"] = list(dict.fromkeys(_shorten(entry.text) for entry in entries))
         self._records[key] = record
         if len(self._records) > MAX_KINDS:

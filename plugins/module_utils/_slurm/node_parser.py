@@ -24,7 +24,7 @@ _FIELD_LINE = re.compile(r"\s*(?:[A-Za-z_]+=|\.\.\.|$)")
 _FREE_TEXT = re.compile(r"(?:^|\s)(Reason|Comment|Extra)=")
 _STAMPED = re.compile(r"(.*?) *\[([^\[\]\s]*)@([^\[\]@]*)\]\s*")
 _AFTER_REASON = re.compile(r"(?<=\]) +(?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCert\w+)=.*")
-_GPUS = re.compile(r"(?:^|,)gpu(?::[^:,]*?[^\d:,][^:,]*)?:(\d+)")
+_GPUS = re.compile(r"(?:^|,)gpu:(?:[^:,]*:)?(\d+)(?=,|$)")
 _CONTINUATION = len("Reason=")
 
 

@@ -48,11 +48,21 @@ def failures_that_count(host: Host) -> list[Record]:
     if drained is None:
         return failures
     since = [failure for failure in failures if failure["last"] is None or failure["last"] >= drained - _SAME_MOMENT]
-    if host.drain.owner != "slurm" or any((failure["first"] or 0) <= drained + _SAME_MOMENT for failure in since):
+    if host.drain.owner != "slurm" or any(_near(failure, drained, _SAME_MOMENT) for failure in since):
         return since
     # Nothing was logged at the drain itself: the node's clock is behind, or a later reason restamped it.
     earliest = drained - _MAX_SKEW if len(host.drain.reasons) == 1 else 0
     return [failure for failure in failures if failure in since or failure["last"] >= earliest]
+
+
+def could_have_drained(host: Host, failure: Record) -> bool:
+    """A failure that was logged only long after the drain is not what caused it."""
+    drained = host.drain.stamp.time if host.drain else None
+    return drained is None or not failure["times"] or failure["times"][0] <= drained + _MAX_SKEW
+
+
+def _near(failure: Record, moment: float, seconds: float) -> bool:
+    return any(abs(logged - moment) <= seconds for logged in failure["times"])
 
 
 def read_failure(failure: Record, hooks: list[Record], settings: Settings) -> Reading:

@@ -11,6 +11,7 @@ from . import hook_causes as causes
 from .hook_failures import (
     Reading,
     Record,
+    could_have_drained,
     describe_failure,
     failures_that_count,
     known_variables,
@@ -99,7 +100,8 @@ def _present_faults(host: Host, hook: Record, logged: Logged, site: Site) -> Ite
 def _logged_fault(host: Host, failure: Record, reading: Reading) -> Finding:
     seen = host.evidence["hooks"]
     summary, evidence = describe_failure(failure, reading.path), log_evidence(failure)
-    more: dict[str, Any] = {"explains": frozenset({failure["phase"], "hook"}), "events": _events([failure])}
+    explains = frozenset({failure["phase"], "hook"} if could_have_drained(host, failure) else ())
+    more: dict[str, Any] = {"explains": explains, "events": _events([failure])}
     more["details"] = {key: failure[key] for key in ("phase", "jobs", "code", "signal", "count")} | {
         "path": reading.path
     }
