@@ -1,0 +1,25 @@
+import time
+
+import pytest
+
+from ansible_collections.nodemedic.slurm.plugins.module_utils._command import DeadlineError, isolated, run
+from ansible_collections.nodemedic.slurm.plugins.module_utils._errors import MedicError
+
+
+def test_a_command_gets_no_shell_and_none_of_our_environment(monkeypatch):
+    monkeypatch.setenv("SLURM_CLUSTERS", "another")
+    assert run(["echo", "$HOME;", "~"]).out == "$HOME; ~\n"
+    assert "SLURM_CLUSTERS" not in run(["env"]).out
+
+
+def test_deadlines():
+    with pytest.raises(DeadlineError, match="sleep gave no answer"):
+        run(["sleep", "600"], timeout=0.05)
+    with pytest.raises(DeadlineError):
+        isolated(lambda: time.sleep(600), 0.05)
+
+
+def test_isolated_gives_the_value_or_the_cause():
+    assert isolated(lambda: {"big": "x" * 500000}, 60) == {"big": "x" * 500000}
+    with pytest.raises(MedicError, match="ZeroDivisionError"):
+        isolated(lambda: 1 / 0, 60)
