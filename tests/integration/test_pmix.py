@@ -30,6 +30,12 @@ def slurmd_pid(cluster, node):
     return cluster.sh(node, "systemctl show --property=MainPID --value slurmd")
 
 
+def set_hash_everywhere(cluster):
+    run = cluster.play(write_module_playbook(cluster.layout, "slurm_compute", "mpi_conf_env", HASH))
+    ended = [event["event_data"] for event in run.events if event["event"] in ("runner_on_ok", "runner_on_failed")]
+    return {data["host"]: data["res"] for data in ended}
+
+
 def proof_exit_code(cluster, node, user="nobody", library=None):
     check = canary(library or pmix.opened_path(cluster), 4, user, "/no/such/python", "/usr/bin")
     script = f"sbatch --quiet --wait --nodelist={node} --chdir=/ --output=/dev/null; echo $?"
@@ -85,6 +91,7 @@ def test_configless_is_cured_once_the_admin_reconfigures(new_cluster):
     without_controller = cluster.play("remediate", limit="c01")
     assert "not in this run" in without_controller.finding("c01", SHMEM)["why"]
     assert not has_conf(cluster, "ctl")
+    assert "is configless" in cluster.module("c01", "mpi_conf_env", HASH)["msg"]
 
     run = cluster.play("remediate")
     assert run.finding("ctl", SHMEM)["proof"].startswith("repaired, not proven")
@@ -152,13 +159,8 @@ def test_module_refuses_a_reload_that_would_do_harm(each_cluster):
     FAULTS["pmix_library_missing"].inject(cluster, unloaded)
     pid = slurmd_pid(cluster, half_edited)
 
-    run = cluster.play(write_module_playbook(cluster.layout, "slurm_compute", "mpi_conf_env", HASH))
+    results = set_hash_everywhere(cluster)
 
-    results = {
-        event["event_data"]["host"]: event["event_data"]["res"]
-        for event in run.events
-        if event["event"] in ("runner_on_ok", "runner_on_failed")
-    }
     assert "does not parse" in results[half_edited]["msg"]
     assert "could return it to service" in results[down]["msg"]
     assert "no PMIx plugin" in results[unloaded]["msg"]
@@ -182,19 +184,24 @@ def test_module_reloads_each_node_that_shares_a_file_once(each_cluster):
     assert not cluster.module("c02", "mpi_conf_env", HASH)["changed"]
 
 
-def test_module_puts_the_old_file_back_if_slurmd_dies_and_tells_of_a_lost_library(cluster_of):
+def test_module_leaves_slurmd_running_when_a_reload_goes_wrong(cluster_of):
     cluster = cluster_of("bookworm")
-    cluster.write("c01", MPI_CONF, "PMIxTimeout=120\n")
-    dies = "[Service]\nExecReload=\nExecReload=/bin/kill -TERM $MAINPID\n"
-    cluster.write("c01", "/etc/systemd/system/slurmd.service.d/dies.conf", dies)
-    cluster.sh("c01", "systemctl daemon-reload")
-    cluster.sh("c02", f"rm {pmix.opened_path(cluster)}")
+    dies, dies_unedited, cannot_reload, lost_library = cluster.nodes
+    cluster.write(dies, MPI_CONF, "PMIxTimeout=120\n")
+    cluster.write(dies_unedited, MPI_CONF, LINE)
+    for node in (dies, dies_unedited, cannot_reload):
+        command = "" if node == cannot_reload else "ExecReload=/bin/kill -TERM $MAINPID\n"
+        cluster.write(node, "/etc/systemd/system/slurmd.service.d/reload.conf", f"[Service]\nExecReload=\n{command}")
+        cluster.sh(node, "systemctl daemon-reload")
+    cluster.sh(lost_library, f"rm {pmix.opened_path(cluster)}")
+    assert f"+{LINE}" in cluster.module(dies, "mpi_conf_env", HASH, check=True)["patch"]
 
-    planned = cluster.module("c01", "mpi_conf_env", HASH, check=True)
-    result = cluster.module("c01", "mpi_conf_env", HASH)
+    results = set_hash_everywhere(cluster)
 
-    assert f"+{LINE}" in planned["patch"]
-    assert "runs again on the old" in result["msg"]
-    assert cluster.read("c01", MPI_CONF) == b"PMIxTimeout=120\n"
-    expect_in_service(cluster, "c01")
-    assert "can no longer load" in cluster.module("c02", "mpi_conf_env", HASH)["msg"]
+    assert "runs again on the old" in results[dies]["msg"]
+    assert "started again" in results[dies_unedited]["msg"]
+    assert "not run by a systemd unit that can reload" in results[cannot_reload]["msg"]
+    assert "can no longer load" in results[lost_library]["msg"]
+    assert cluster.read(dies, MPI_CONF) == b"PMIxTimeout=120\n"
+    for node in (dies, dies_unedited):
+        expect_in_service(cluster, node)

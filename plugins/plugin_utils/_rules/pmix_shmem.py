@@ -59,6 +59,7 @@ def _finding(host: Host, server: Server) -> Finding:
         [*server.evidence, *(Evidence(setting.source, setting.text) for setting in server.settings)],
         confirmed=not written or conf["in_force"] is False,
         obstacle=_futility(server),
+        advice=f"{'Correct that line first. ' if conf['error'] else ''}{SHMEM_PERMISSION.advice}",
         patch="" if written else _patch(conf),
         details=server.details,
     )
