@@ -1,0 +1,2 @@
+---
+medic_repairs: []

@@ -1,0 +1,47 @@
+---
+argument_specs:
+  main:
+    short_description: Give Open OnDemand sessions and their steps a whole environment
+    description: Alone, it makes the edits that it is given, with no proof. It restarts nothing.
+    options:
+      medic_repairs:
+        description: The edits. The remediate playbook passes those of its plan.
+        type: list
+        elements: dict
+        default: []
+        options:
+          path:
+            description: A Slurm cluster's file in clusters.d.
+            type: str
+            required: true
+          fixes:
+            description: Any of V(step_env) and V(home_guard). By default, the first.
+            type: list
+            elements: str
+          templates:
+            description: Templates to cure besides basic, vnc and those that the file has.
+            type: list
+            elements: str
+          home_fallback:
+            description: Outranks O(medic_ondemand_home_fallback).
+            type: str
+          checksums:
+            description: Edit the file only if its SHA-256 is one of these.
+            type: list
+            elements: str
+      medic_ondemand_home_fallback:
+        description: >-
+          Where the HOME guard looks if the node cannot resolve the user, with %u for the name, as in /home/%u.
+          It is used only if that folder belongs to the user.
+        type: str
+      medic_ondemand_config_dir:
+        description: The portal's configuration folder.
+        type: str
+        default: /etc/ood/config
+      medic_ondemand_clusters_dir:
+        description: The folder of cluster files. By default, the portal's OOD_CLUSTERS, or else its clusters.d.
+        type: str
+      medic_ondemand_apps_dir:
+        description: The folder of the portal's system apps.
+        type: str
+        default: /var/www/ood/apps/sys
