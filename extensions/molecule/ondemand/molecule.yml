@@ -1,0 +1,5 @@
+---
+ansible:
+  env:
+    LAB_SUITE: bookworm
+    LAB_FAULTS: desktop_srun
