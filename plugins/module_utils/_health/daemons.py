@@ -18,7 +18,7 @@ _PROPERTIES = {
     "pid": "MainPID",
 }
 _JOB = re.compile(r"\b(Stopping|Starting|Started) ")
-_LAST_WORDS = 6
+_LAST_WORDS = 8
 
 
 def describe(name: str) -> Unit:
@@ -65,5 +65,5 @@ def start_if_dead(name: str, check_mode: bool) -> Dict[str, Any]:
         try:
             Service(name, "restart").refresh()
         except MedicError as error:
-            raise MedicError(" ".join([f"{error}.", *describe(name).get("journal", [])[-4:]])) from error
+            raise MedicError(" ".join([f"{error}.", *describe(name).get("journal", [])])) from error
     return {"changed": True, "diff": {"before": f"{name}: failed ({unit['result']})\n", "after": f"{name}: running\n"}}

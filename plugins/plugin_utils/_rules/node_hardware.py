@@ -27,6 +27,7 @@ class Resource(NamedTuple):
 _MEMORY = Resource("memory", causes.LOW_REAL_MEMORY, "memory", "MB", r"reported:(\d+) < [\d.]+% of configured:(\d+)")
 _CPUS = Resource("cpus", causes.CPU_COUNT_MISMATCH, "cpus", "CPUs", r"(?!)")
 _GPUS = Resource("gres", causes.GRES_MISMATCH, "gpus", "GPUs", r"gpu\S* count [a-z ]+\((\d+) < (\d+)\)")
+_RESOURCES = (_MEMORY, _CPUS, _GPUS)
 _LOW_IN_LOG = {"real_memory": "memory"}  # anything else that is low is a count of CPUs
 _SMALL_SHARE, _SMALL_MB = 0.05, 3072  # less than any server's DIMM
 _MAX_PEERS = 50
@@ -36,7 +37,7 @@ _RESTART = "Give the controller and the node the same slurm.conf, and restart sl
 
 def hardware_faults(host: Host, site: Site) -> Iterator[Finding]:
     hardware = health(host).get("hardware")
-    for resource in (_MEMORY, _CPUS, _GPUS):
+    for resource in _RESOURCES:
         if not hardware or not host.node:
             yield from _reported(host, resource)
         elif _is_short(host, host.node.slurm, resource):
@@ -72,7 +73,9 @@ def _kinds_in(reason: str) -> set[str]:
 
 
 def _is_short(host: Host, node: Node, resource: Resource) -> bool:
-    if resource is _GPUS or not (resource.kind in kinds(host) or has_flag(host, "invalid_reg")):
+    # Before 23.02.7 a bad registration leaves an older reason in place.
+    is_unnamed = has_flag(host, "invalid_reg") and not kinds(host) & {each.kind for each in _RESOURCES}
+    if resource is _GPUS or not (resource.kind in kinds(host) or is_unnamed):
         return False
     allowed = re.search(r"< ([\d.]+)% of configured", _reason(host)) if resource is _MEMORY else None
     share = float(allowed[1]) / 100 if allowed else 1

@@ -66,7 +66,11 @@ def full_spool(host: Host, site: Site) -> Iterator[Finding]:
     explains = frozenset(kinds(host) & ({"spool", "batch_failure"} if in_spool else {"spool"}))
     evidence = [*quote_reason(host), *quote(events)] if explains else []
     more: dict[str, Any] = {"explains": explains}
-    if not spool:
+    if not was_examined(host) and not explains:  # only a log was seen, in which any file system may be the full one
+        events = [event for event in events if re.search("spool|cred_state", event["lines"][0])]
+        if events:
+            yield causes.SPOOL_FULL.on(host, "Slurm could not write to a spool.", quote(events), confirmed=False)
+    elif not spool:
         summary = "Slurm says that its spool was full. The file system was not seen."
         more.update(confirmed=bool(events), advice="Collect `df` and `df -i` of SlurmdSpoolDir from the node.")
     elif "mount" in spool and (explains or _is_full(spool)):

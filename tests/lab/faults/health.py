@@ -8,6 +8,7 @@ from lab.layout import CONTROLLER
 
 SPOOL = "/var/lib/slurm/slurmd"
 CONF = "/etc/slurm/slurm.conf"
+_PYTHON_HOOKS = "/usr/lib/python3/dist-packages"
 
 # A traced process cannot be reaped until its tracer lets go, so to slurmstepd it outlives SIGKILL.
 _TRACER = """\
@@ -54,11 +55,26 @@ def change_key(cluster: Cluster, node: str) -> None:
 def shift_clock(cluster: Cluster, node: str, seconds: int) -> None:
     """Shift the time that Python reads on the node. The real clock is the machine's, and stays as it is."""
     shift = f"import time; time.time = (lambda real: lambda: real() + {seconds})(time.time)\n"
-    cluster.write(node, "/usr/lib/python3/dist-packages/lab_clock.pth", shift)
+    cluster.write(node, f"{_PYTHON_HOOKS}/lab_clock.pth", shift)
 
 
-def fail_kill(cluster: Cluster, node: str) -> int:
-    """Have a real job outlive SIGKILL until slurmstepd gives up, then let it go. Return its id."""
+def shorten_uptime(cluster: Cluster, node: str) -> None:
+    """Have Python on the node read an uptime of one second."""
+    cluster.write(node, f"{_PYTHON_HOOKS}/lab_uptime.pth", "import time; time.clock_gettime = lambda clock: 1.0\n")
+
+
+def fail_kill(cluster: Cluster, *nodes: str) -> dict[str, int]:
+    """Have a real job on each node outlive SIGKILL until slurmstepd gives up, then let it go. Return their ids."""
+    jobs = {node: _start_traced_job(cluster, node) for node in nodes}
+    cluster.sh(CONTROLLER, f"scancel {' '.join(map(str, jobs.values()))}")
+    for node in nodes:
+        await_reason(cluster, node, "Kill task failed")
+        cluster.sh(node, "systemctl stop tracer")
+        _await_empty(cluster, node)
+    return jobs
+
+
+def _start_traced_job(cluster: Cluster, node: str) -> int:
     cluster.sh(node, f"printf 'UnkillableStepTimeout=2\\nKillWait=1\\n' >>{CONF}")
     restart_slurmd(cluster, node)
     job = cluster.submit(node, "echo $$ >/tmp/job.pid; exec sleep 600")
@@ -66,20 +82,19 @@ def fail_kill(cluster: Cluster, node: str) -> int:
     pid = cluster.sh(node, "cat /tmp/job.pid")
     cluster.write(node, "/run/tracer.py", _TRACER)
     cluster.sh(node, f"systemd-run --unit=tracer python3 /run/tracer.py {pid}")
-    cluster.wait_until(
-        lambda: cluster.sh(node, f"grep -P 'TracerPid:\\t[1-9]' /proc/{pid}/status", check=False), "a tracer"
-    )
-    cluster.sh(CONTROLLER, f"scancel {job}")
-    await_reason(cluster, node, "Kill task failed")
-    cluster.sh(node, "systemctl stop tracer")
-    cluster.wait_until(lambda: "COMPLETING" not in cluster.node(node).state, f"job {job} to leave {node}")
+    is_traced = f"grep -P 'TracerPid:\\t[1-9]' /proc/{pid}/status"
+    cluster.wait_until(lambda: cluster.sh(node, is_traced, check=False), "the tracer to attach")
     return job
+
+
+def _await_empty(cluster: Cluster, node: str) -> None:
+    cluster.wait_until(lambda: cluster.node(node).state == "IDLE+DRAIN", f"{node} to be drained and empty")
 
 
 def stick_process(cluster: Cluster, node: str) -> None:
     """Leave a process in D state, until the unit `sleeper` is stopped."""
     cluster.write(node, "/run/sleeper.py", _SLEEPER)
-    cluster.sh(node, "systemd-run --unit=sleeper python3 /run/sleeper.py")
+    cluster.sh(node, "systemd-run --unit=sleeper -p KillSignal=KILL python3 /run/sleeper.py")
     cluster.wait_until(lambda: cluster.sh(node, "grep -l '^State:.D' /proc/[0-9]*/status", check=False), "D state")
 
 
@@ -88,19 +103,19 @@ def fill_spool(cluster: Cluster, node: str) -> None:
     cluster.sh(node, f"mount -t tmpfs -o size=8m,mode=755 tmpfs {SPOOL}")
     restart_slurmd(cluster, node)
     cluster.sh(node, f"cat /dev/zero >{SPOOL}/core.4711", check=False)
-    job = cluster.submit(node, options="--no-requeue")
-    cluster.wait_until(lambda: cluster.node(node).drained, f"job {job} to drain {node}")
-    cluster.wait_until(lambda: cluster.node(node).state == "IDLE+DRAIN", f"job {job} to leave {node}")
+    cluster.submit(node, options="--no-requeue")
+    _await_empty(cluster, node)
 
 
 def fake_reboot(cluster: Cluster, node: str) -> None:
     """Start a new boot in the journal, and have slurmd report one. A container cannot really crash and return."""
     script = """
-        systemctl stop slurmd
-        cat /proc/sys/kernel/random/uuid >/run/boot_id
-        mount --bind /run/boot_id /proc/sys/kernel/random/boot_id
-        systemctl restart systemd-journald; echo booted | systemd-cat; journalctl --sync
-        echo SLURMD_OPTIONS=-b >/etc/default/slurmd; sleep 2; systemctl start slurmd
+        set -e; systemctl stop slurmd
+        id=/proc/sys/kernel/random/boot_id  # the container's own, a file that nspawn mounts there
+        mount -o remount,bind,rw $id; cat /proc/sys/kernel/random/uuid >$id
+        systemctl restart systemd-journald
+        . /etc/default/slurmd; echo "SLURMD_OPTIONS='-b $SLURMD_OPTIONS'" >/etc/default/slurmd
+        sleep 2; systemctl start slurmd
     """
     cluster.sh(node, script)
     await_reason(cluster, node, "Node unexpectedly rebooted")
