@@ -12,6 +12,7 @@ venv := $(abspath $(VENV))
 installed = installed-$(firstword $(shell cksum $(1)))
 tools := $(venv)/$(call installed,tests/requirements.txt)
 oldest_core := $(venv)/oldest-core/$(call installed,tests/requirements-oldest.txt)
+packaging := $(venv)/packaging/$(call installed,tests/requirements-packaging.txt)
 is_root := $(filter 0,$(shell id -u))
 lab := $(venv)/bin/python -m lab
 lab_packages := debian-archive-keyring gcc iproute2 mmdebstrap mount openssh-client systemd-container util-linux
@@ -25,7 +26,7 @@ export ANSIBLE_HOME := $(CURDIR)/.cache/ansible
 export PYTHONWARNINGS := ignore:DSA is deprecated
 
 .NOTPARALLEL:
-.PHONY: help demo test quick lint format types unit integration molecule lab lab-shell lab-down setup lab-setup root
+.PHONY: help demo test quick lint format docs types unit package bench integration molecule lab lab-shell lab-down setup lab-setup root
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -33,7 +34,7 @@ help: ## List the targets
 demo: lab-setup ## Break a throwaway Slurm cluster and watch it being repaired (root)
 	@$(lab) demo
 
-test: quick integration molecule ## Run every check
+test: quick package integration molecule ## Run every check
 
 quick: lint types unit ## Run the checks that need no cluster
 
@@ -46,11 +47,20 @@ format: setup ## Format the Python code
 	ruff check --select I --fix
 	ruff format
 
+docs: setup ## Write the pages that are made from the code
+	PYTHONPATH=tests:$(ANSIBLE_COLLECTIONS_PATH) python -m lab.catalogue
+
 types: setup ## Run mypy
 	mypy
 
 unit: setup ## Run the unit tests
 	pytest tests/unit
+
+package: setup $(packaging) ## Build the package and check it as Galaxy would
+	tests/check-package $(venv)/packaging
+
+bench: lab-setup ## Measure the ratios of docs/performance.md (root)
+	PYTHONPATH=tests:$(ANSIBLE_COLLECTIONS_PATH) python -m bench $(ONLY)
 
 integration: $(if $(is_root),lab-setup,setup) ## Run the tests on real clusters (root)
 	pytest --numprocesses $(WORKERS) --dist worksteal tests/integration
@@ -97,3 +107,6 @@ $(tools):
 
 $(oldest_core):
 	$(call make_venv,tests/requirements-oldest.txt,10,12)
+
+$(packaging):
+	$(call make_venv,tests/requirements-packaging.txt,12,14)

@@ -8,7 +8,7 @@ import select
 import signal
 import subprocess
 import time
-from typing import IO, Any, Callable, Dict, Iterator, NamedTuple, NoReturn, Optional, Sequence
+from typing import IO, Any, Callable, Dict, Iterator, NamedTuple, NoReturn, Optional, Sequence, cast
 
 from ._errors import MedicError
 
@@ -47,8 +47,7 @@ def run(
 def output_of(argv: Sequence[str]) -> Iterator[IO[bytes]]:
     """Stream output too large to hold. Use it under `isolated`, which supplies the deadline."""
     with _start(argv, None, None, subprocess.DEVNULL) as process:
-        assert process.stdout is not None
-        yield process.stdout
+        yield cast("IO[bytes]", process.stdout)
 
 
 def _start(

@@ -11,11 +11,16 @@ description:
   - Restores content, mode and owner from the run's backups, deletes files that the run created, and restarts or
     reloads the service that reads each file.
   - A file that someone has changed since is refused, and the others are still restored.
+  - So is one whose reload of slurmd could return a DOWN node. A service that someone has stopped is not started.
 author: The nodemedic.slurm contributors (@nodemedic)
 extends_documentation_fragment:
   - nodemedic.slurm._common
+  - nodemedic.slurm._common.slurm
   - nodemedic.slurm._common.state
 options:
+  node:
+    description: The host's NodeName. By default its short host name.
+    type: str
   run_id:
     description: The run to undo.
     type: str
@@ -43,11 +48,11 @@ files:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._files.rollback import roll_back
-from ..module_utils._module import STATE_ARGS, serve
+from ..module_utils._module import SLURM_ARGS, STATE_ARGS, serve
 
 
 def main() -> None:
-    arguments = {**STATE_ARGS, "run_id": {"type": "str", "required": True}}
+    arguments = {**SLURM_ARGS, **STATE_ARGS, "node": {"type": "str"}, "run_id": {"type": "str", "required": True}}
     serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), roll_back)
 
 

@@ -19,7 +19,10 @@ def ask_rollback(run: Run) -> Orders:
         run.notes.append(
             f"{compress(spared)}  left alone: someone else took it out; name it in medic_nodes to include it"
         )
-    return Orders(hosts={name: {"undo": settings.run_id} for name in run.site.hosts if name not in spared})
+    hosts = [host for host in run.site.hosts.values() if host.name not in spared]
+    return Orders(
+        hosts={host.name: {"undo": settings.run_id, "node": host.node.name if host.node else ""} for host in hosts}
+    )
 
 
 def sum_up(run: Run, results: Mapping[str, Result]) -> Orders:

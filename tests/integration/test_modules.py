@@ -2,6 +2,7 @@
 
 import json
 
+import jmespath
 import yaml
 
 from lab.fault import expect_drained, expect_in_service
@@ -48,10 +49,13 @@ def test_modules_filters_and_roles_in_a_sites_playbook(each_cluster, tmp_path):
     break_epilog(each_cluster, "c01")
     (tmp_path / "site.yml").write_text(OWN_PLAYBOOK)
 
-    run = each_cluster.play(tmp_path / "site.yml")
+    # The oldest core's environment has nothing else in it.
+    (tmp_path / "jmespath").symlink_to(jmespath.__path__[0])
+
+    run = each_cluster.play(tmp_path / "site.yml", envvars={"PYTHONPATH": str(tmp_path)})
 
     assert run.rc == 0
-    stats = next(event for event in run.events if event["event"] == "playbook_on_stats")["event_data"]["artifact_data"]
+    stats = run.artifacts
     assert [(node["name"], node["flags"], node["reason_user"]) for node in stats["info"]] == [
         ("c01", ["drain"], "slurm"),
         ("c02", [], None),

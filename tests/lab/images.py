@@ -18,21 +18,21 @@ PACKAGES = (
 KEYRINGS = Path("usr/share/keyrings")
 
 
-def image(suite: str) -> Path:
+def image(suite: str, packages: tuple[str, ...] = PACKAGES) -> Path:
     """Return the suite's image, building it if this package list has none yet."""
-    key = hashlib.sha256(" ".join(sorted(PACKAGES)).encode()).hexdigest()[:12]
+    key = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()[:12]
     path = CACHE / "images" / f"{suite}-{key}"
     with locked(path.with_suffix(".lock")):
         if not path.exists():
-            _build(suite, path)
+            _build(suite, packages, path)
     return path
 
 
-def _build(suite: str, path: Path) -> None:
+def _build(suite: str, packages: tuple[str, ...], path: Path) -> None:
     print(f"Building the {suite} image in {path} (once, about a minute)", file=sys.stderr)
     partial = path.with_suffix(".partial")
     run("rm", "-rf", "--one-file-system", partial)
-    options = ("--variant=apt", f"--keyring={_keyring(suite)}", f"--include={','.join(PACKAGES)}")
+    options = ("--variant=apt", f"--keyring={_keyring(suite)}", f"--include={','.join(packages)}")
     # In a mount namespace of its own, a killed build leaves no /proc or /dev mounted in the cache.
     run("unshare", "--mount", "mmdebstrap", *options, suite, partial, timeout=1800)
     partial.rename(path)

@@ -36,10 +36,19 @@ class Run:
     @property
     def stats(self) -> dict[str, dict[str, int]]:
         """The recap, as in `stats["failures"]["c01"]`."""
-        recap = next((event["event_data"] for event in self.events if event["event"] == "playbook_on_stats"), None)
-        if recap is None:
+        return {key: self._recap[key] for key in ("ok", "changed", "failures", "dark", "skipped", "ignored", "rescued")}
+
+    @property
+    def artifacts(self) -> Json:
+        """What set_stats published, which AWX hands to a workflow's next job."""
+        return dict(self._recap["artifact_data"])
+
+    @property
+    def _recap(self) -> Json:
+        recaps: list[Json] = [event["event_data"] for event in self.events if event["event"] == "playbook_on_stats"]
+        if not recaps:
             raise LabError(f"the run ended with exit {self.rc} before its recap")
-        return {key: recap[key] for key in ("ok", "changed", "failures", "dark", "skipped", "ignored", "rescued")}
+        return recaps[0]
 
     @property
     def changed(self) -> int:

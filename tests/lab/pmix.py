@@ -1,27 +1,24 @@
 """Builds of libpmix from conda-forge, and a user's PMIx job."""
 
 import shlex
-import shutil
-import sys
 from pathlib import Path
 
+from lab import conda
 from lab.cluster import Cluster
-from lab.images import CACHE
 from lab.layout import CONTROLLER
-from lab.machine import LabError, locked, run
+from lab.machine import LabError
 
 FAULTY, HANGING = "5.0.6", "5.0.8"
 MPI_CONF = "/etc/slurm/mpi.conf"
 SEGFAULT = "Segmentation fault"
 _FOLDER = "/usr/lib/x86_64-linux-gnu/pmix2/lib"
-_INSTALLERS = ("micromamba", "mamba", "conda")
 _CLIENT = Path(__file__).parents[2] / "plugins/plugin_utils/_pmix/canary_job.py"
 
 
 def unavailable(version: str = FAULTY) -> str | None:
     """Give the reason why this machine cannot supply a libpmix, or None if it can."""
     try:
-        _archive(version)
+        conda.prefix_of("libpmix", version)
     except LabError as error:
         return str(error)
     return None
@@ -34,7 +31,7 @@ def opened_path(cluster: Cluster) -> str:
 
 def install(cluster: Cluster, node: str, version: str = FAULTY) -> None:
     """Have a node's Slurm use this libpmix."""
-    prefix, built_for = f"/opt/pmix-{version}", _prefix(version)
+    prefix, built_for = f"/opt/pmix-{version}", conda.prefix_of("libpmix", version)
     script = f"""set -e; umask 022
         mkdir -p {prefix} {shlex.quote(str(built_for.parent))}
         tar -x -C {prefix}
@@ -42,7 +39,7 @@ def install(cluster: Cluster, node: str, version: str = FAULTY) -> None:
         ln -sfn {prefix} {shlex.quote(str(built_for))}  # the library looks there for its own files
         ln -sfn {prefix}/lib/libpmix.so.2 {opened_path(cluster)}
     """
-    cluster.sh(node, script, stdin=_archive(version).read_bytes())
+    cluster.sh(node, script, stdin=conda.archive(built_for, "etc", "lib", "share/pmix"))
     restart_slurmd(cluster, node)
 
 
@@ -63,27 +60,3 @@ def run_client(cluster: Cluster, node: str, seconds: int = 40) -> str:
 def works(cluster: Cluster, node: str) -> bool:
     """Say whether a user's PMIx job passes on a node."""
     return run_client(cluster, node).split().count("passed") == 2
-
-
-def _prefix(version: str) -> Path:
-    return CACHE / "pmix" / version
-
-
-def _archive(version: str) -> Path:
-    prefix = _prefix(version)
-    archive, partial = Path(f"{prefix}.tar"), Path(f"{prefix}.partial")
-    with locked(Path(f"{prefix}.lock")):
-        if not archive.exists():
-            installer = next(filter(None, map(shutil.which, _INSTALLERS)), None)
-            if installer is None:
-                raise LabError(f"libpmix {version} comes from conda-forge, which needs micromamba, mamba or conda")
-            print(f"Fetching libpmix {version} into {prefix.parent} (once)", file=sys.stderr)
-            shutil.rmtree(prefix, ignore_errors=True)
-            options = ("--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge")
-            run(installer, "create", *options, f"libpmix={version}", timeout=900)
-            run(
-                "tar", "--create", "--file", partial, "--directory", prefix, "--exclude=*.a", "etc", "lib", "share/pmix"
-            )
-            partial.rename(archive)
-            shutil.rmtree(prefix)
-    return archive

@@ -2,6 +2,8 @@
 - name: Put the run's files back
   nodemedic.slurm.file_rollback:
     run_id: "{{ __medic_orders.undo }}"
+    node: "{{ __medic_orders.node }}"
+    slurm_bin_dir: "{{ __medic_orders.slurm_bin_dir }}"
     state_dir: "{{ __medic_orders.state_dir }}"
   become: true
   timeout: 600

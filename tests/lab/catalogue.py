@@ -1,0 +1,79 @@
+"""Writes the pages of the manual that are made from the code: `make docs`."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ansible_collections.nodemedic.slurm.plugins.plugin_utils._diagnosis import causes
+from ansible_collections.nodemedic.slurm.plugins.plugin_utils._settings import specs
+from lab import checkout
+
+_MADE = "<!-- `make docs` writes this page from {}. -->"
+_CAUSES = "Only a `confirmed` finding is repaired. A cause with no repair is reported with its advice."
+_VARIABLES = """\
+These hold for the whole cluster. Set them with `-e`, in `group_vars/all` or for the controller: those of other hosts
+are not reliably read. An empty string counts as unset, as from an AWX survey. A bad value or a misspelt name fails
+the run before any host is contacted."""
+_FIRST_ROLES = ("diagnose", "resume", "report")
+
+
+def pages() -> dict[str, str]:
+    """Return each page's text by its name in docs/."""
+    return {"causes.md": _causes(), "variables.md": _variables()}
+
+
+def _causes() -> str:
+    every = causes()
+    parts = [
+        "# Causes",
+        _MADE.format("plugins/plugin_utils/_rules"),
+        _CAUSES,
+        _table(
+            ("Cause", "What it is", "Repair"),
+            ((f"[`{c.id}`](#{c.id})", c.explanation, c.repair) for c in every.values()),
+        ),
+    ]
+    for cause in every.values():
+        parts += [f"## {cause.id}", f"- **Evidence:** {_text(cause.evidence)}\n- **Advice:** {_text(cause.advice)}"]
+    return "\n\n".join(parts) + "\n"
+
+
+def _variables() -> str:
+    parts = [
+        "# Variables",
+        _MADE.format("the roles' argument specs"),
+        _VARIABLES,
+    ]
+    for role in dict.fromkeys([*_FIRST_ROLES, *specs()]):
+        rows = [(f"`{name}`", _default(spec), _meaning(spec)) for name, spec in specs()[role].items()]
+        parts += [f"## Role `{role}`", _table(("Variable", "Default", "Meaning"), rows)] if rows else []
+    return "\n\n".join(parts) + "\n"
+
+
+def _default(spec: dict[str, Any]) -> str:
+    value = spec.get("default")
+    return "" if value in (None, [], {}) else f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+def _meaning(spec: dict[str, Any]) -> str:
+    said = spec["description"]
+    parts = [said] if isinstance(said, str) else [*said]
+    parts += [f"One of {', '.join(f'V({choice})' for choice in spec['choices'])}."] if "choices" in spec else []
+    parts += [f"<br>C({name}): {_meaning(inner)}" for name, inner in spec.get("options", {}).items()]
+    return re.sub(r"\b[COVM]\(([^)]*)\)", r"`\1`", " ".join(parts))
+
+
+def _table(head: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    lines = [head, ("---",) * len(head), *(tuple(_text(cell).replace("|", "\\|") for cell in row) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _text(text: str) -> str:
+    """Keep a glob's star, outside code, from becoming emphasis."""
+    return re.sub(r"(`[^`]*`)|\*", lambda match: match[1] or "\\*", text)
+
+
+if __name__ == "__main__":
+    for page, content in pages().items():
+        (checkout.ROOT / "docs" / page).write_text(content)
