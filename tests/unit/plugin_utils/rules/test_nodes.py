@@ -257,3 +257,40 @@ def test_a_log_alone_explains_but_cures_nothing(line, cause, confirmed):
     pasted = Host("c01", evidence={"health": {"log": logged(line)}})
     (finding,) = nodes.examine(pasted, Site(DEFAULTS))
     assert (finding.cause.id, finding.confirmed, finding.is_actionable) == (cause, confirmed, False)
+
+
+def test_a_kill_is_matched_to_its_drain_through_a_known_skew():
+    behind = host("Kill task failed", log=logged(KILL, DRAINED - 200), processes=NO_PROCESSES)
+    behind.evidence["clock_offset"] = [-201, -199]
+    assert is_taken_on(behind)
+
+
+def test_our_own_restored_drain_is_not_a_persons():
+    restored = silent(flags=("drain", "not_responding"))
+    origin = restored.node.slurm.stamp._replace(time=DRAINED - 500)
+    restored.node = NodeView(restored.node.slurm, classify(origin, {}))
+    assert is_taken_on(restored)
+
+
+def test_a_fence_for_another_cause_explains_no_silence():
+    started = silent(slurmd=RUNNING, flags=())
+    site = site_of(started)
+    site.cluster.memory.fences["c01"] = Fence("run", NOW, None, None, ["hook_crlf"])
+    assert not is_taken_on(started, site=site)
+
+
+def test_a_silent_node_whose_log_refuses_credentials_may_run_on_an_old_key():
+    (finding,) = findings(silent(slurmd=RUNNING, log=logged("error: Munge decode failed: Invalid credential", NOW)))
+    assert (finding.cause.id, finding.confirmed) == ("munge_failed", False)
+
+
+def test_memory_within_the_sites_allowance_is_not_short():
+    cloud = {"has": int(MEMORY * 0.95)}
+    assert is_taken_on(host(f"Low RealMemory (reported:9 < 90.00% of configured:{MEMORY})", **cloud))
+    found = findings(host("Low CPUs", ("drain", "invalid_reg"), node={"cpus": 128}, **cloud))
+    assert [finding.cause.id for finding in found] == ["cpu_count_mismatch"]
+
+
+def test_a_reboot_that_slurm_issued_is_not_unexpected():
+    asked = host("reboot issued", daemons={"slurmd": DIED}, machine={"uptime": 100})
+    assert {finding.cause.id for finding in findings(asked)} == {"slurmd_not_running", "reason_needs_a_person"}
