@@ -136,7 +136,7 @@ def _summary(domain: Domain, total: int, last: Record) -> str:
     outages = domain.log["counts"].get("offline", 0)
     times = "" if total == 1 else f", the last of {total}"
     parts = [f"{domain.title} logged {describe_failure(last)} at {domain.host.clock(last['time'])}{times}."]
-    parts += [f"It went offline {count(outages, 'time')}."] if outages else []
+    parts += [f"It had {count(outages, 'offline period')}."] if outages else []
     return " ".join([*parts, *([domain.describe_measurement()] if "measured" in domain.config else [])])
 
 

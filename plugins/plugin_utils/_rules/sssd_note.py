@@ -49,9 +49,8 @@ class Incident:
     @cached_property
     def attributes(self) -> list[str]:
         named = [name for slow in self._slow for name in _EQUALITY.findall(slow["filter"])]
-        is_ad = "samaccountname" in map(str.lower, named) or self._providers == {"ad"}
         spellings: dict[str, str] = {}
-        for name in [*(() if is_ad else _POSIX), *named]:
+        for name in [*(() if self._is_ad else _POSIX), *named]:
             spellings.setdefault(name.lower(), name)
         return list(spellings.values())
 
@@ -70,8 +69,12 @@ class Incident:
             *([f"Please check for equality indexes on: {', '.join(self.attributes)}"] if self.attributes else []),
             "An unindexed server can look well while it is idle. If the indexes are there, look at its load.",
         ]
-        may_be_openldap = not self._providers <= {"ad", "ipa"} and "sAMAccountName" not in self.attributes
+        may_be_openldap = not self._is_ad and self._providers != {"ipa"}
         return "\n".join([*lines, *([_OPENLDAP, "", index_ldif(self.attributes)] if may_be_openldap else [])])
+
+    @property
+    def _is_ad(self) -> bool:
+        return self._providers == {"ad"} or any("(samaccountname=" in slow["filter"].lower() for slow in self._slow)
 
     @property
     def _providers(self) -> set[str]:
@@ -84,14 +87,17 @@ class Incident:
     def _period(self) -> str:
         seen = [*self._slow, *(timeout for domain in self.domains for timeout in domain.search_timeouts)]
         times = [record["time"] for record in seen if record["time"]]
-        return f", from {_utc(min(times))} to {_utc(max(times))}" if times else ""
+        if not times:
+            return ""
+        first, last = _utc(min(times)), _utc(max(times))
+        return f", at {last}" if first == last else f", from {first} to {last}"
 
 
 def incidents(domains: Iterable[Domain]) -> list[Incident]:
-    by_servers = defaultdict(list)
+    by_server = defaultdict(list)
     for domain in domains:
-        by_servers[_main_server(domain)].append(domain)
-    return [Incident(group) for group in by_servers.values()]
+        by_server[_main_server(domain)].append(domain)
+    return [Incident(group) for group in by_server.values()]
 
 
 def index_ldif(attributes: Iterable[str]) -> str:
