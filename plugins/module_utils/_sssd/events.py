@@ -35,6 +35,7 @@ _SIGNS = (
     Sign("bind_failed", "Failed to initialize credentials using keytab", echo=True),
     Sign("kerberos_timeout", "Timeout for child ["),
     Sign("kerberos_timeout", "LDAP child was terminated due to timeout"),
+    Sign("kerberos_timeout", "child timed out!", echo=True),
     Sign("kerberos_timeout", "Communication with KDC timed out", echo=True),
     Sign("watchdog", "was terminated by own WATCHDOG"),
     Sign("offline", "Failed to connect, going offline"),

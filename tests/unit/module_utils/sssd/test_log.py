@@ -84,6 +84,11 @@ def test_what_ends_an_outage(line, ended_by):
     assert read(text)["d"]["outages"][0]["ended_by"] == ended_by
 
 
+@pytest.mark.parametrize("first", ["", "[be[d]] [krb5_child_timeout] (0x0040): Timeout for child [1805] reached.\n"])
+def test_a_kerberos_timeout_counts_once_with_either_of_its_lines(first):
+    assert counts(f"{first}[be[d]] [krb5_auth_done] (0x0020): child timed out!") == {"kerberos_timeout": 1}
+
+
 def test_an_old_failure_is_not_the_cause_of_an_outage():
     text = f"(2026-12-03  6:00:00): [be[d]] {TIMEOUT}\n(2026-12-03  7:00:00): [be[d]] {OFFLINE}\n"
     assert read(text)["d"]["outages"][0]["cause"] is None

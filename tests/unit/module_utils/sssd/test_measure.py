@@ -1,10 +1,11 @@
 import socket
+import threading
 
 import pytest
 
 from ansible_collections.nodemedic.slurm.plugins.module_utils._errors import MedicError
 from ansible_collections.nodemedic.slurm.plugins.module_utils._sssd.config import File
-from ansible_collections.nodemedic.slurm.plugins.module_utils._sssd.inspection import lockout_risk
+from ansible_collections.nodemedic.slurm.plugins.module_utils._sssd.inspection import _within, lockout_risk
 from ansible_collections.nodemedic.slurm.plugins.module_utils._sssd.measure import (
     Search,
     choose_query,
@@ -74,6 +75,10 @@ def test_a_refused_connection_is_not_a_slow_search():
         result = measure("d", options, {}, (2, 8), 5)
     assert result["status"] == "unreachable"
     assert "seconds" not in result
+
+
+def test_a_measurement_that_hangs_is_abandoned():
+    assert _within(2, lambda _deadline: threading.Event().wait())["status"] == "not_measured"
 
 
 def test_a_rejected_password_is_not_tried_again_until_the_config_changes(tmp_path):
