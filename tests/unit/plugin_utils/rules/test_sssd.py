@@ -110,7 +110,7 @@ def test_what_stands_in_the_way_of_a_repair(one, obstacle):
 
 def test_past_the_limit_only_another_server_is_applied():
     assert findings(host(None, 25), sssd_options={KEY: 24, "offline_timeout": 5})[KEY].repair is None
-    assert findings(host(None, 25), sssd_options=BACKUP)[KEY].repair.args == {"domain": "d", "options": BACKUP}
+    assert findings(host(None, 23), sssd_options=BACKUP)[KEY].repair.args == {"domain": "d", "options": BACKUP}
     assert findings(host(None, 25, domain={"options": BACKUP}), sssd_options=BACKUP)[KEY].repair is None
 
 
@@ -229,6 +229,10 @@ def test_a_drained_node_is_resumed_only_when_its_cause_is_gone(seen, measured, m
     planned = case(host(seen, measured, reason=ENV_ERROR, **more))
     assert (planned.hold is None) == is_resumed
     assert not is_resumed or [check.args for check in planned.checks] == [["--export=NONE"]]
+
+
+def test_a_held_node_names_the_cause_that_stands():
+    assert case(host(from_logs(lost_at=2), UNREACHABLE, reason=ENV_ERROR)).hold.why.startswith("ldap_unreachable")
 
 
 def test_a_node_stays_drained_when_its_repair_is_not_allowed():
