@@ -95,7 +95,7 @@ from ..module_utils._module import CANARY_ARGS, CONTROL_ARGS, serve
 
 CHECK = {
     "name": {"type": "str", "required": True},
-    "script": {"type": "str", "required": True},
+    "script": {"type": "str", "required": True, "no_log": True},
     "user": {"type": "str"},
     "args": {"type": "list", "elements": "str"},
     "exit_codes": {"type": "dict"},

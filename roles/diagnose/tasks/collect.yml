@@ -10,4 +10,5 @@
   timeout: "{{ __medic_orders.deadline }}"
   ignore_errors: true
   ignore_unreachable: true
+  no_log: true # it may hold a site's job wrapper, and AWX would store it for every host; errors are in the summary
   register: __medic_evidence

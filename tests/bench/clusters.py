@@ -1,0 +1,73 @@
+"""Whole plays on lab clusters."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from bench.measure import Row, timed
+from lab import Cluster
+from lab.fault import expect
+from lab.machine import write_file
+from lab.staging import break_epilog
+
+_CLOUD = """\
+NodeName=n[00001-09995] State=CLOUD
+SuspendProgram=/bin/true
+ResumeProgram=/bin/true
+SuspendTime=3600
+SuspendExcNodes=c[01-05]
+PrivateData=cloud
+"""
+
+
+def diagnose() -> Iterator[Row]:
+    """Diagnose healthy nodes against a ping, and count the calls to slurmctld."""
+    with Cluster("trixie", nodes=32) as cluster:
+        ping = cluster.layout.folder / "ping.yml"
+        write_file(ping, "- {hosts: all, gather_facts: false, tasks: [ping:]}\n")
+        pairs = [[timed(partial(cluster.play, playbook))[0] for playbook in ("diagnose", ping)] for _ in range(3)]
+        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+        yield Row("`diagnose` of 32 healthy nodes", ours, "one `ping` task", theirs, "s", 3)
+        many = _calls(cluster)
+    with Cluster("trixie", nodes=2) as cluster:
+        yield Row("Calls to slurmctld in `diagnose` of 32 nodes", many, "of 2", _calls(cluster), "calls", 1)
+
+
+def remediate() -> Iterator[Row]:
+    """Cure 25 nodes against one."""
+    seconds = []
+    for size in (25, 1):
+        with Cluster("trixie", nodes=size) as cluster:
+            break_epilog(cluster, *cluster.nodes)
+            taken, run = timed(partial(cluster.play, "remediate"))
+            expect(run.artifacts["medic_summary"]["nodes_resumed"] == size, run.stdout)
+            seconds.append(taken)
+    yield Row("`remediate` of 25 drained nodes", seconds[0], "of 1", seconds[1], "s", 5)
+
+
+def drained() -> Iterator[Row]:
+    """Look after five drained nodes, with and without 9,995 others in Slurm and in the inventory."""
+    seconds = {}
+    for others in (True, False):
+        with Cluster("trixie", nodes=5, slurm_conf=_CLOUD if others else "") as cluster:
+            inventory = cluster.layout.folder / "large-inventory"
+            write_file(inventory, cluster.inventory.read_text() + "\n[slurm_compute]\nn[00001:09995]\n" * others)
+            break_epilog(cluster, *cluster.nodes)
+            for playbook in ("diagnose", "remediate"):
+                taken, run = timed(partial(cluster.play, playbook, {"medic_scope": "drained"}, inventory=inventory))
+                contacted = {host for hosts in run.stats.values() for host in hosts}
+                expect(contacted == set(cluster.hosts) and len(run.report["findings"]) == 5, run.stdout)
+                seconds[playbook, others] = taken
+    for playbook in ("diagnose", "remediate"):
+        work = f"`{playbook}`, `medic_scope=drained`, 5 out of 10,000"
+        yield Row(
+            work, seconds[playbook, True], "5 out of 5", seconds[playbook, False], "s", 2, "no other is contacted"
+        )
+
+
+def _calls(cluster: Cluster) -> int:
+    cluster.sh("ctl", "sdiag --reset")
+    expect(cluster.play("diagnose").report["findings"] == [], "the nodes are not healthy")
+    counts = re.findall(r"(REQUEST_\w+) +\( *\d+\) +count:(\d+)", cluster.sh("ctl", "sdiag"))
+    return sum(int(count) for name, count in counts if name != "REQUEST_STATS_INFO")
