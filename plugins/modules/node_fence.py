@@ -43,6 +43,11 @@ options:
         elements: str
       users: {description: More users who will run proof jobs., type: list, elements: str}
       proof_optional: {description: Admit a node in service even if no job can start on it., type: bool, default: false}
+      presumed:
+        description:
+          - For a node that Slurm still counts as in service although it cannot work, the C(reason), C(user) and
+            C(time) to drain it with unless it is proven.
+        type: dict
       undo: {description: Only take over a leftover fence so that it can be released., type: bool, default: false}
   proven_causes:
     description: Causes whose first proof has passed.
@@ -99,6 +104,7 @@ TARGET = {
     "causes": {"type": "list", "elements": "str"},
     "users": {"type": "list", "elements": "str"},
     "proof_optional": {"type": "bool", "default": False},
+    "presumed": {"type": "dict"},
     "undo": {"type": "bool", "default": False},
 }
 

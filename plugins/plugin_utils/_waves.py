@@ -10,7 +10,7 @@ from typing import Any
 
 from ..module_utils._controller.limits import Hold
 from ..module_utils._redact import redact
-from ..module_utils._slurm.node import Node
+from ..module_utils._slurm.node import Node, Stamp
 from ._case import Case
 from ._holder import is_dead, process_identity
 from ._reasons import classify
@@ -35,7 +35,7 @@ def ask_fence(run: Run) -> Orders:
     proven = [case for case in run.cases if case.succeeded or run.check_mode]
     return Orders(
         request={
-            "targets": [_target(case) for case in run.wave],
+            "targets": [_target(case, run) for case in run.wave],
             "proven_causes": sorted({cause for case in proven for cause in case.causes}),
             "by_request": run.mode == "resume",
             "holder": process_identity(),
@@ -140,7 +140,7 @@ def _failed_of_itself(case: Case, run: Run) -> bool:
     return drain.owner == "tool" or (drain.owner == "slurm" and drain.kinds != {"not_responding"})
 
 
-def _target(case: Case) -> dict[str, Any]:
+def _target(case: Case, run: Run) -> dict[str, Any]:
     node = case.host.node
     stamp = node.slurm.stamp if node else None
     return {
@@ -150,8 +150,17 @@ def _target(case: Case) -> dict[str, Any]:
         "causes": case.causes,
         "users": [check.user for check in case.checks if check.user],
         "proof_optional": case.proof_optional,
+        "presumed": _presumed(case, run),
         "undo": bool(case.hold),
     }
+
+
+def _presumed(case: Case, run: Run) -> dict[str, Any] | None:
+    """A dead daemon is no working node, although Slurm takes minutes to notice. It must not get users unproven."""
+    if not any("not_responding" in finding.explains for finding in case.acts):
+        return None
+    cluster = run.site.cluster
+    return Stamp("Not responding", cluster.config["SlurmUser"].partition("(")[0], int(cluster.now))._asdict()
 
 
 def _canary(run: Run) -> dict[str, Any]:

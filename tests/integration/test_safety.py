@@ -131,7 +131,9 @@ def test_3_the_proof_takes_all_that_is_free_and_runs_the_health_check(cluster):
 
     (job,) = run.node("c01")["proof_jobs"]
     shown = cluster.sh("ctl", f"scontrol -d show job {job['id']}")
-    assert all(part in shown for part in ("UserId=bob", "CPU_IDs=0-1 Mem=1000 GRES=gpu:a100:2", "JobState=COMPLETED"))
+    assert all(
+        part in shown for part in ("UserId=bob", "CPU_IDs=0-1 Mem=1000", "JOB_GRES=gpu:a100:2", "JobState=COMPLETED")
+    )
     assert run.node("c01")["decision"] == "resumed"
     expect_drained(cluster, "c02", "NHC: sick")
     assert run.node("c02")["decision"] == "held"
@@ -155,8 +157,8 @@ def test_3_a_node_where_no_job_can_start_is_held_untouched_and_stops_no_other(ea
 
     run = cluster.play("remediate", {"medic_canary_user": "bob"})
 
-    assert "partition closed is DOWN" in run.node("c01")["why"]
-    assert "no proof job can start" in run.node("c02")["why"]
+    assert "partition closed has State=DOWN" in run.node("c01")["why"]
+    assert "partition members has AllowGroups=alice" in run.node("c02")["why"]
     assert footprint(cluster, "c01", "c02") == before
     assert [run.node(node)["decision"] for node in cluster.nodes] == ["held", "held", "resumed", "resumed"]
     assert cluster.sh("ctl", "squeue -h -w c03 -o %T") == "RUNNING"
@@ -256,6 +258,16 @@ def test_10_a_working_node_is_not_drained_by_a_failed_proof(cluster):
 
     assert run.finding("c01", "hook_not_executable")["outcome"] == "failed"
     expect_in_service(cluster, "c01")
+
+
+def test_3_a_node_whose_dead_slurmd_slurm_has_not_noticed_is_not_released_unproven(cluster):
+    cluster.write("c01", "/etc/slurm/task.sh", "#!/bin/sh\nexit 1\n", 0o755)
+    cluster.sh("c01", "echo TaskProlog=/etc/slurm/task.sh >> /etc/slurm/slurm.conf; systemctl kill -s KILL slurmd")
+
+    run = cluster.play("remediate", limit="c01")
+
+    assert run.finding("c01", "slurmd_not_running")["outcome"] == "failed"
+    expect_drained(cluster, "c01", "Not responding")
 
 
 def test_11_reasons_and_output_stay_text(each_cluster):

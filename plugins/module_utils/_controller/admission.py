@@ -21,6 +21,7 @@ class Target(NamedTuple):
     causes: Optional[List[str]] = None
     users: Optional[List[str]] = None  # who must be able to run proof jobs
     proof_optional: bool = False
+    presumed: Optional[Dict[str, Any]] = None  # the stamp of a node that is out in all but name
     undo: bool = False  # only take over a leftover fence, so that it can be released
 
 
@@ -121,7 +122,9 @@ class Admission:
 
     def _fence(self, target: Target, node: Node) -> Optional[Hold]:
         exists = node.name in self._fenced
-        record_fence(self._store, node, target.causes or [], exists)
+        record_fence(
+            self._store, node, target.causes or [], exists, Stamp(**target.presumed) if target.presumed else None
+        )
         try:
             raise_fence(self._slurm, node.name, [self._terms.canary["user"], *(target.users or [])], exists)
         except RefusedError as error:

@@ -1,6 +1,10 @@
-"""Whether a node may be touched at all, and whether a proof job could start on it. Pure."""
+"""Whether a node may be touched at all, and whether a proof job could start on it."""
 
+import contextlib
+import grp
 import math
+import os
+import pwd
 from typing import Any, Dict, Iterable, List, Optional, Union
 
 from .._slurm.client import Record, reserved_nodes
@@ -54,7 +58,7 @@ def choose_partition(node: Node, partitions: Dict[str, Record], canary: Dict[str
     refusals = {name: _refusal(partitions[name], canary) for name in names}
     usable = [partitions[name] for name in names if not refusals[name]]
     if usable:  # the fewer the conditions of entry, the likelier the job is let in
-        return min(usable, key=lambda partition: (partition.get("AllowGroups") != "ALL", _is_gated(partition)))
+        return min(usable, key=_is_gated)
     why = "; ".join(f"partition {name} {refusal}" for name, refusal in refusals.items())
     return Hold(
         f"no proof job can start: {why or 'it is in no partition that may be used'}",
@@ -72,18 +76,26 @@ def free_resources(node: Node, partition: Record) -> List[str]:
 
 
 def _refusal(partition: Record, canary: Dict[str, Any]) -> Optional[str]:
+    """Slurm may accept a job against these limits and then never start it."""
     is_root = canary["user"] == "root"
-    if partition.get("State") != "UP":
-        return f"is {partition.get('State')}"
-    if is_root and partition.get("DisableRootJobs") == "YES":
-        return "has DisableRootJobs"
-    if not is_root and partition.get("RootOnly") == "YES":
-        return "is for root only"
-    if _number(partition.get("MinNodes"), 0) > 1:
-        return f"has MinNodes={partition['MinNodes']}"
-    if partition.get("MaxTime") == "00:00:00":
-        return "has MaxTime=0"
-    return None
+    groups = partition.get("AllowGroups", "ALL")
+    refusals = {
+        "State": partition.get("State") != "UP",
+        "DisableRootJobs": is_root and partition.get("DisableRootJobs") == "YES",
+        "RootOnly": not is_root and partition.get("RootOnly") == "YES",
+        "AllowGroups": not is_root and groups != "ALL" and not _is_member(canary["user"], groups.split(",")),
+        "MinNodes": _number(partition.get("MinNodes"), 0) > 1,
+        "MaxTime": partition.get("MaxTime") == "00:00:00",
+    }
+    return next((f"has {key}={partition.get(key)}" for key, refuses in refusals.items() if refuses), None)
+
+
+def _is_member(user: str, groups: List[str]) -> bool:
+    for group in groups:
+        with contextlib.suppress(KeyError):
+            if grp.getgrnam(group).gr_gid in os.getgrouplist(user, pwd.getpwnam(user).pw_gid):
+                return True
+    return False
 
 
 def _is_gated(partition: Record) -> bool:

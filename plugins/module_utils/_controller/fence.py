@@ -25,10 +25,10 @@ def fenced_nodes(reservations: List[Dict[str, str]]) -> List[str]:
     return [name[len(FENCE_PREFIX) :] for name in names if name.startswith(FENCE_PREFIX)]
 
 
-def record_fence(store: Store, node: Node, causes: List[str], exists: bool) -> None:
+def record_fence(store: Store, node: Node, causes: List[str], exists: bool, presumed: Optional[Stamp] = None) -> None:
     """Comes before the reservation, so that no fence of ours lacks the node's original reason."""
     with store.update() as memory:
-        origin = memory.origin_of(node) or (_LOST if exists and node.name not in memory.fences else None)
+        origin = memory.origin_of(node) or presumed or (_LOST if exists and node.name not in memory.fences else None)
         memory.fences[node.name] = Fence(store.run_id, int(time.time()), node.stamp, origin, causes)
 
 
