@@ -34,7 +34,7 @@ def run(
     user: Optional[str] = None,
 ) -> Result:
     """Run a command with no shell, a clean environment and a deadline; AnsibleModule.run_command has none."""
-    process = _start(argv, env, user, subprocess.PIPE)
+    process = _start(argv, env, user, subprocess.PIPE, subprocess.PIPE)
     try:
         out, err = process.communicate(stdin, timeout)
     except subprocess.TimeoutExpired:
@@ -44,21 +44,27 @@ def run(
 
 
 @contextlib.contextmanager
-def output_of(argv: Sequence[str]) -> Iterator[IO[bytes]]:
-    """Stream output too large to hold. Use it under `isolated`, which supplies the deadline."""
-    with _start(argv, None, None, subprocess.DEVNULL) as process:
-        yield cast("IO[bytes]", process.stdout)
+def output_of(argv: Sequence[str], stdin: int = subprocess.DEVNULL) -> Iterator[IO[bytes]]:
+    """Stream a search's output, where exit 1 means no match. Use it under `isolated`, which supplies the deadline."""
+    with _start(argv, None, None, stdin, subprocess.DEVNULL) as process:
+        try:
+            yield cast("IO[bytes]", process.stdout)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode not in (0, 1, -signal.SIGPIPE):
+        raise MedicError(f"{argv[0]} failed with status {process.returncode}")
 
 
 def _start(
-    argv: Sequence[str], env: Optional[Dict[str, str]], user: Optional[str], side: int
+    argv: Sequence[str], env: Optional[Dict[str, str]], user: Optional[str], stdin: int, stderr: int
 ) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(  # pylint: disable=ansible-bad-function,subprocess-popen-preexec-fn
             argv,
-            stdin=side,
+            stdin=stdin,
             stdout=subprocess.PIPE,
-            stderr=side,
+            stderr=stderr,
             cwd="/",
             env={**CLEAN_ENV, **(env or {})},
             preexec_fn=_switch_to(user) if user else None,  # noqa: PLW1509

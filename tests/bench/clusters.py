@@ -25,7 +25,7 @@ def diagnose() -> Iterator[Row]:
     """Diagnose healthy nodes against a ping, and count the calls to slurmctld."""
     with Cluster("trixie", nodes=32) as cluster:
         ping = cluster.layout.folder / "ping.yml"
-        write_file(ping, "- {hosts: all, gather_facts: false, tasks: [ping:]}\n")
+        write_file(ping, "- {hosts: all, gather_facts: false, tasks: [action: ping]}\n")
         pairs = [[timed(partial(cluster.play, playbook))[0] for playbook in ("diagnose", ping)] for _ in range(3)]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
         yield Row("`diagnose` of 32 healthy nodes", ours, "one `ping` task", theirs, "s", 3)

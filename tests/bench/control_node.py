@@ -38,7 +38,11 @@ def _play(size: int) -> tuple[float, float]:
     survey, hosts = synthetic.large_site(size)
     hostvars = {name: {"__medic_evidence": {"evidence": evidence}} for name, evidence in hosts.items()}
     hostvars["ctl"] = {"__medic_answer": {"cluster": survey}}
-    groups = {"slurm_controller": ["ctl"], "slurm_compute": list(hosts), "_meta": {"hostvars": hostvars}}
+    groups = {
+        "slurm_controller": {"hosts": ["ctl"]},
+        "slurm_compute": {"hosts": list(hosts)},
+        "_meta": {"hostvars": hostvars},
+    }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_file(folder / "hosts.json", json.dumps(groups))

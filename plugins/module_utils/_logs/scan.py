@@ -1,9 +1,11 @@
 """Finds the few entries that matter in a log of any size, in constant memory."""
 
 import io
+import os
 import re
 from typing import IO, Iterator, List, Sequence, Tuple
 
+from .._command import output_of
 from .._redact import redact
 from .entries import Entry, continuation, is_stamped, parse_entry
 
@@ -30,6 +32,21 @@ def scan(stream: IO[bytes], needles: Sequence[bytes], source: str) -> Iterator[E
                 text, consumed = _entry_at(block, start)
                 yield parse_entry(redact(text), source)
         rest = block[max(size, consumed) :]
+
+
+def scan_with_grep(file: IO[bytes], needles: Sequence[bytes], source: str) -> Iterator[Entry]:
+    """The same as `scan`, for the rest of a plain file: grep finds many needles in the time that Python finds one."""
+    descriptor, base = file.fileno(), file.tell()
+    os.lseek(descriptor, base, os.SEEK_SET)
+    consumed = 0
+    with output_of(["grep", "-abF", "-e", os.fsdecode(b"\n".join(needles))], descriptor) as found:
+        for match in found:
+            offset, _colon, line = match.partition(b":")
+            if int(offset) >= consumed:
+                goes_on = _QUOTES_OUTPUT.search(line.decode(errors="replace"))
+                text, size = _entry_at(os.pread(descriptor, _BLOCK, base + int(offset)) if goes_on else line, 0)
+                consumed = int(offset) + size
+                yield parse_entry(redact(text), source)
 
 
 def scan_text(text: str, needles: Sequence[bytes], source: str = "") -> Iterator[Entry]:

@@ -9,11 +9,12 @@ from typing import IO, Iterable, Iterator, List, Optional, Sequence
 
 from .._command import SYSTEM_PATH, output_of
 from .entries import Entry, parse_entry
-from .scan import scan
+from .scan import scan, scan_with_grep
 
 _ROTATION = re.compile(r"(?:[.-]\d[\d._-]*)?(?:\.gz|\.xz|\.bz2)?")
 _CODECS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
 _PROBE = 1 << 16
+_WORTH_A_PROCESS = 1 << 22
 _CLOCK_CHANGE = 3600  # local stamps step back by this much when summer time ends
 
 
@@ -31,7 +32,8 @@ def read_log(path: str, needles: Sequence[bytes], since: float) -> Iterator[Entr
         with (importlib.import_module(codec).open if codec else open)(name, "rb") as stream:
             if not codec:
                 _seek_to(stream, since - _CLOCK_CHANGE)
-            yield from _from(since, scan(stream, needles, name))
+            is_long = not codec and os.path.getsize(name) - stream.tell() > _WORTH_A_PROCESS
+            yield from _from(since, (scan_with_grep if is_long else scan)(stream, needles, name))
 
 
 def read_journal(selection: Sequence[str], needles: Sequence[bytes], since: float) -> Iterator[Entry]:

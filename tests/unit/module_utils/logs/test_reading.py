@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import tempfile
 import time
 
 import pytest
@@ -62,6 +63,19 @@ def test_the_block_size_does_not_matter(log, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scanning, "_BLOCK", size)
         assert list(scanning.scan_text("\n".join(log), [b"epilog"])) == whole
+
+
+@given(st.lists(lines, max_size=120), st.integers(0, 5))
+def test_grep_finds_the_same(log, skipped):
+    with tempfile.TemporaryFile() as file:
+        file.write("\n".join(log).encode())
+        found = []
+        for scan in (scanning.scan, scanning.scan_with_grep):
+            file.seek(0)
+            for _line in range(skipped):
+                file.readline()
+            found.append(list(scan(file, [b"epilog", b"more"], "")))
+    assert found[0] == found[1]
 
 
 def stamped(second):
