@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from ...module_utils._controller.limits import Hold
@@ -24,7 +24,11 @@ def build_report(run: Run) -> Report:
     by_host = {case.host.name: case for case in run.cases}
     by_node = {case.name: case for case in run.cases if case.host.node}
     shown = [view for view in cluster.nodes.values() if view.is_closed or run.mode == "explain"]
-    nodes = [_node(view, by_node.get(view.name), run) for view in shown]
+    found = defaultdict(list)
+    for finding in run.findings if run.mode == "explain" else ():  # it plans nothing, so it has no cases
+        found[finding.host].append(finding)
+    nodes = [_node(view, by_node.get(view.name), found[view.name], run) for view in shown]
+    examined = [host.node.name for host in run.site.hosts.values() if host.node and host.evidence]
     return {
         "format": FORMAT,
         "run_id": run.id,
@@ -36,7 +40,7 @@ def build_report(run: Run) -> Report:
             "name": cluster.config.get("ClusterName"),
             "slurm_version": cluster.config.get("SLURM_VERSION"),
             "hostlist": cluster.hostlist,
-            "examined": compress(host.node.name for host in run.site.hosts.values() if host.node and host.evidence),
+            "examined": "" if run.mode == "explain" else compress(examined),  # an excerpt shows nobody healthy
         },
         "errors": run.errors,
         "notes": run.notes,
@@ -64,14 +68,15 @@ def _finding(finding: Finding, case: Case | None, run: Run) -> dict[str, Any]:
     }
 
 
-def _node(view: NodeView, case: Case | None, run: Run) -> dict[str, Any]:
+def _node(view: NodeView, case: Case | None, findings: list[Finding], run: Run) -> dict[str, Any]:
     node, drain = view.slurm, view.drain
+    fault = _main_fault(view, case.findings if case else findings)
     stamp = drain.stamp if drain else None
     if case and view.is_closed:
         decision, words = decision_of(case, run)
     else:
         why = run.left_out.get(view.name, "the run ended early") if view.is_closed else "it is in service"
-        decision, words = "none", Hold(why, drain.next_step if drain else "")
+        decision, words = "none", Hold(why, fault.advice if fault else drain.next_step if drain else "")
     hours = max(run.site.cluster.now - stamp.time, 0) / 3600 if stamp and stamp.time else 0
     reason = stamp.reason if stamp else node.reason
     return {
@@ -85,7 +90,7 @@ def _node(view: NodeView, case: Case | None, run: Run) -> dict[str, Any]:
         "owner": drain.owner if drain else "unknown",
         "out": view.is_closed,
         "fenced": view.fenced,
-        "cause": _main_cause(view, case),
+        "cause": _main_cause(view, fault),
         "decision": decision,
         "why": redact(words.why),
         "next_step": words.next_step,
@@ -96,16 +101,21 @@ def _node(view: NodeView, case: Case | None, run: Run) -> dict[str, Any]:
     }
 
 
-def _main_cause(view: NodeView, case: Case | None) -> str | None:
+def _main_fault(view: NodeView, findings: list[Finding]) -> Finding | None:
+    """The finding that best accounts for a reason of Slurm's."""
+    kinds = view.drain.kinds if view.drain else set()
+    faults = [finding for finding in findings if kinds and (finding.blocks or finding.explains)]
+    return min(faults, key=lambda finding: (not finding.explains & kinds, not finding.confirmed), default=None)
+
+
+def _main_cause(view: NodeView, fault: Finding | None) -> str | None:
     """What the lost capacity is charged to."""
     drain = view.drain
     if drain is None:
         return "fence_left" if view.fenced else None
-    if drain.owner != "slurm":
+    if not drain.reasons:
         return f"taken out by {drain.who if drain.owner == 'tool' else 'a person'}"
-    faults = [finding for finding in case.findings if finding.blocks or finding.explains] if case else []
-    ranked = sorted(faults, key=lambda finding: (not finding.explains & drain.kinds, not finding.confirmed))
-    return ranked[0].cause.id if ranked else "not diagnosed"
+    return fault.cause.id if fault else "not diagnosed"
 
 
 def _lost(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -25,7 +25,11 @@ def summarize(report: Report) -> list[str]:
         *report["notes"],
         *_section("Causes", _causes(report)),
         *_section("Held", _holds(report)),
-        *_section("Not in this run", _left_out(report)),
+        *(
+            _section("Nodes that are out", _explained(report))
+            if report["playbook"] == "explain"
+            else _section("Not in this run", _left_out(report))
+        ),
         *_section("Capacity lost so far", _losses(report)),
         *_section("Jobs that Slurm held when their launch failed (scontrol release ID)", _held_jobs(report)),
     ]
@@ -41,6 +45,8 @@ def headline(report: Report) -> str:
     if report["errors"] and not report["nodes"] and not report["findings"]:
         return f"{title}: nothing was examined"
     nodes = f"{_count(len(out), 'node')} out" + (f" ({tally})" if tally else "")
+    if report["playbook"] == "explain":
+        nodes = f"{_count(len(out), 'node')} out" if report["nodes"] else "no node's state was given"
     return f"{title}: {nodes}, {_count(len(report['findings']), 'finding')}"
 
 
@@ -120,6 +126,12 @@ def _left_out(report: Report) -> Iterator[list[str]]:
     nodes = (node for node in report["nodes"] if node["out"] and node["decision"] == "none")
     for group in grouped(nodes, lambda node: node["why"]):
         yield [f"{_hostlist(node['name'] for node in group)}  {group[0]['why']}"]
+
+
+def _explained(report: Report) -> Iterator[list[str]]:
+    nodes = (node for node in report["nodes"] if node["out"])
+    for group in grouped(nodes, lambda node: (node["why"], node["next_step"])):
+        yield [f"{_hostlist(node['name'] for node in group)}  {group[0]['why']}", f"    Next: {group[0]['next_step']}"]
 
 
 def _losses(report: Report) -> Iterator[list[str]]:
