@@ -10,6 +10,7 @@ NEEDLES = (b"pilog", b"rolog", b"with status 0x", b"killing pgid", b"execv")
 MAX_KINDS = 20
 _MAX_JOBS = 5
 _MAX_TIMES = 30
+_MAX_PLUGIN_LINES = 6
 _MAX_TEXT = 1200
 _PAIRING_SECONDS = 120
 
@@ -100,6 +101,7 @@ class _Digest:
 
     def __init__(self) -> None:
         self._waiting: List[_Sighting] = []
+        self._plugin_lines: List[Entry] = []
         self._records: Dict[Failure, Dict[str, Any]] = {}
         self._cut_before: Optional[float] = None
         self._durations: Dict[str, Dict[str, Any]] = {}
@@ -113,7 +115,9 @@ class _Digest:
         self._expire(entry.time)
         failure = parse_failure(entry.message)
         if failure:
-            self._note(failure, entry)
+            self._note(failure, self._with_plugin_lines(entry) if failure.kind == "spank" else entry)
+        elif entry.message.startswith(("spank-prolog: ", "spank-epilog: ")):
+            self._plugin_lines = [*self._plugin_lines, entry][-_MAX_PLUGIN_LINES:]
         verdict = _VERDICT.search(entry.message.split(" output:")[0])
         if verdict:
             self._conclude(verdict["phase"], verdict["job"], int(verdict["code"]), int(verdict["signal"]), entry)
@@ -123,6 +127,12 @@ class _Digest:
         for sighting in self._waiting:
             self._record(sighting.failure, [sighting.entry], None)
         return {"failures": list(self._records.values()), "cut_before": self._cut_before, "durations": self._durations}
+
+    def _with_plugin_lines(self, entry: Entry) -> Entry:
+        """A SPANK plugin says what went wrong just before Slurm says that it failed."""
+        said = [earlier.text for earlier in self._plugin_lines if not _is_stale(earlier, entry.time)]
+        self._plugin_lines = []
+        return entry._replace(text="\n".join([*said, entry.text]))
 
     def _note(self, failure: Failure, entry: Entry) -> None:
         """Some lines only restate the one before."""

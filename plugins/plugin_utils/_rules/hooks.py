@@ -54,10 +54,10 @@ def examine(host: Host, site: Site) -> Iterator[Finding]:
         for hook in hooks:
             findings += _present_faults(host, hook, logged, site)
         unmatched = [(failure, read) for failure, read in logged if not any(_shows(hook, read) for hook in hooks)]
-        findings += [_logged_fault(host, failure, reading) for failure, reading in unmatched]
+        findings += _logged_faults(host, unmatched)
         findings += _slowness(host, site)
     yield from findings
-    yield from _gaps(host, findings)
+    yield from list(_gaps(host, findings)) or _hearsay(host)
 
 
 def _shows(hook: Record, reading: Reading) -> bool:
@@ -97,6 +97,25 @@ def _present_faults(host: Host, hook: Record, logged: Logged, site: Site) -> Ite
         yield causes.ENV_MISSING.on(host, summary, evidence, **common)
 
 
+def _logged_faults(host: Host, logged: Logged) -> Iterator[Finding]:
+    """A script and the SPANK plugins that die of one signal are one fault, and it is not the script's."""
+    killed = [failure for failure, _reading in logged if failure["signal"]]
+    for failure, reading in logged:
+        twins = [other for other in killed if _died_together(failure, other)]
+        if twins and failure["kind"] == "spank":
+            continue
+        finding = _logged_fault(host, failure, reading)
+        if twins:
+            finding.summary += f" The SPANK {failure['phase']}, a separate process, died of the same signal."
+            finding.evidence += [item for item in log_evidence(twins[0]) if item not in finding.evidence]
+        yield finding
+
+
+def _died_together(one: Record, other: Record) -> bool:
+    is_pair = {one["kind"], other["kind"]} == {"spank", "signal"}
+    return is_pair and all(one[key] == other[key] for key in ("phase", "signal", "jobs"))
+
+
 def _logged_fault(host: Host, failure: Record, reading: Reading) -> Finding:
     seen = host.evidence["hooks"]
     summary, evidence = describe_failure(failure, reading.path), log_evidence(failure)
@@ -108,6 +127,8 @@ def _logged_fault(host: Host, failure: Record, reading: Reading) -> Finding:
     is_mechanical = bool(reading.defects or reading.variable)
     if is_mechanical and "hooks" not in seen:
         more["confirmed"] = failure["kind"] != "exec"  # CRLF and a missing interpreter log the same line
+        if not more["confirmed"]:
+            more["advice"] = "Collect `head -n 1 HOOK | cat -A`: ^M, no #! or a missing interpreter is the fault."
     elif is_mechanical and reading.path:
         summary += " That fault is no longer there."
         more.update(gone=True, advice="Nothing is left to repair: a proof is all that the node needs.")
@@ -155,4 +176,22 @@ def _gaps(host: Host, findings: list[Finding]) -> Iterator[Finding]:
     else:
         return
     summary = f"Slurm drained it with {drain.stamp.reason!r} at {host.clock(drain.stamp.time)}, but {why}."
-    yield causes.UNEXPLAINED.on(host, summary, [Evidence("scontrol", f"Reason={drain.stamp.reason}")], confirmed=False)
+    evidence = [Evidence("scontrol", f"Reason={drain.stamp.reason}"), *_quote(host.evidence.get("hook_hearsay", []))]
+    yield causes.UNEXPLAINED.on(host, summary, evidence, confirmed=False)
+
+
+def _hearsay(host: Host) -> Iterator[Finding]:
+    """What slurmctld's log or srun's output says, where slurmd's log does not say more."""
+    logged = {failure["phase"] for failure in host.evidence.get("hooks", {}).get("failures", [])}
+    for phase in sorted({"prolog", "epilog"} - logged):
+        said = [item for item in host.evidence.get("hook_hearsay", []) if item["phase"] == phase]
+        if said:
+            jobs = list(dict.fromkeys(item["job"] for item in said if item["job"]))[-5:]
+            whose = f" for job {jobs[-1]}" if jobs else ""
+            summary = f"Its {phase.title()} failed{whose}. Only slurmd's log says how, and that was not seen."
+            details = {"phase": phase, "jobs": jobs}
+            yield causes.UNEXPLAINED.on(host, summary, _quote(said), confirmed=False, details=details)
+
+
+def _quote(hearsay: list[Record]) -> list[Evidence]:
+    return [Evidence(item["source"], item["line"]) for item in hearsay[-3:]]
