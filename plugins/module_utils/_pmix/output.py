@@ -21,7 +21,7 @@ _SIGNS = {
         "failure": r"srun: error:|An error occurred in MPI_Init|MPI_ERRORS_ARE_FATAL|Job step aborted",
     }.items()
 }
-_SLURM_VERSION = re.compile(r"\b(?:slurm(?:d|ctld|-wlm|_version)?(?: version)?|version)[ :=-]+(\d\d\.\d\d\.\d+)", re.I)
+SLURM_VERSION = re.compile(r"\b(?:slurm(?:d|ctld|-wlm|_version)?(?: version)?|version)[ :=-]+(\d\d\.\d\d\.\d+)", re.I)
 
 
 def read_output(text: str, source: str = "") -> Dict[str, Any]:
@@ -30,7 +30,7 @@ def read_output(text: str, source: str = "") -> Dict[str, Any]:
     errors = [match for match in map(_ERROR.search, lines) if match]
     signs = {name: _first([line for line in lines if pattern.search(line)]) for name, pattern in _SIGNS.items()}
     failed, segfault = signs.pop("failure"), signs.pop("segfault")
-    plugin, slurm = re.search(r"\bmpi/pmix_v\d+", text), _SLURM_VERSION.search(text)
+    plugin, slurm = re.search(r"\bmpi/pmix_v\d+", text), SLURM_VERSION.search(text)
     flawed = {setting for line in lines for setting in in_text(line, "command", source) if setting.flaw}
     return {
         "source": source,

@@ -1,0 +1,148 @@
+"""Decides which host each line is about, from the strongest clue that there is. Pure."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+
+from .._site import NodeView
+from .lines import Line
+from .reading import Excerpt
+from .sections import HOST
+
+UNNAMED, CONTROLLER, PORTAL = "unnamed-host", "controller", "portal"
+
+_SAME_MOMENT = 2
+_LONGEST_NAME = 8  # in parts between dots, dashes and underscores
+_NOT_A_HOST = re.compile(
+    r"(?:var|logs?|etc|tmp|slurm.*|sssd|munge|journal|syslog|jobs?|ood|config|clusters\.d|apps|old|attachments?"
+    r"|evidence|files|nodes|hosts|(?:ticket|case|bug|issue|job|day|run|part)[\d_-]+|[^a-z].*)",
+    re.IGNORECASE,
+)
+_HOST_LIKE = re.compile(r".*\d.*|head.*|login.*|master|controller", re.IGNORECASE)
+_IN_FILE_NAME = re.compile(r"slurmd[._-](?!log)([a-z][\w-]*\d)\b|([a-z][\w-]*\d)[._-](?:slurmd|sssd|syslog|messages)")
+_OF_CONTROLLER = re.compile(r"slurmctld|_slurm_rpc_|drain_nodes:|REQUEST_CONFIG|MESSAGE_NODE_REGISTRATION")
+
+
+class Hosts:
+    def __init__(self, nodes: Mapping[str, NodeView], excerpts: list[Excerpt], folder: str = "") -> None:
+        """`folder` is the name of the one that holds all the evidence."""
+        self.assumed: dict[str, str] = {}  # by source, the node that had to be assumed
+        self._nodes, self._folder = nodes, folder
+        self._names = _spellings(nodes)
+        self._drained_at: dict[int, set[str]] = defaultdict(set)
+        for excerpt in excerpts:
+            for name in filter(None, (excerpt.steps_on, *(line.host for line in excerpt.lines))):
+                self._canonical(name)
+            for line in excerpt.lines:
+                if line.subject == "hearsay" and line.host and line.entry.time:
+                    self._drained_at[int(line.entry.time)].add(self._canonical(line.host))
+        for name, view in nodes.items():
+            if view.drain and view.drain.stamp.time:
+                self._drained_at[view.drain.stamp.time].add(name)
+
+    def place(self, excerpt: Excerpt) -> Iterable[tuple[str, Line]]:
+        shared: dict[bool, str] = {}
+        is_controllers = _is_controllers(excerpt)
+        for line in excerpt.lines:
+            name = line.host or (self._labelled(line.label) if line.label else None)
+            if name is None:
+                of_controller = line.subject == "launches" or (is_controllers and line.subject != "sssd")
+                if of_controller not in shared:
+                    shared[of_controller] = self._controller(excerpt) if of_controller else self._owner(excerpt)
+                name = shared[of_controller]
+            yield self._canonical(name), line
+
+    def _canonical(self, name: str) -> str:
+        return self._names.get(name.lower()) or self._names.setdefault(_short(name), name)
+
+    def _labelled(self, label: str) -> str | None:
+        is_file = "/" in label or re.search(r"\.(?:log|out|txt|gz|\d+)$|^(?:messages|syslog)", label)
+        return self._in_path(label) if is_file else label if re.fullmatch(HOST, label) else None
+
+    def _controller(self, excerpt: Excerpt) -> str:
+        """Its log is often filed under the node that it was collected for."""
+        folder = _folder_of(excerpt.source)
+        return excerpt.prompt or (folder if folder and self._canonical(folder) not in self._nodes else CONTROLLER)
+
+    def _owner(self, excerpt: Excerpt) -> str:
+        paths = " ".join(word for word in excerpt.lead.split() if "/" in word or ".log" in word)
+        return (
+            excerpt.steps_on
+            or self._mentioned(paths)
+            or excerpt.prompt
+            or self._in_path(excerpt.source)
+            or self._mentioned(excerpt.lead)
+            or self._mentioned(self._folder)
+            or self._by_time(excerpt)
+            or self._by_elimination(excerpt)
+            or _folder_of(excerpt.source)
+            or UNNAMED
+        )
+
+    def _in_path(self, path: str) -> str | None:
+        in_name, folder = _IN_FILE_NAME.match(PurePosixPath(path).name), _folder_of(path)
+        known = next(filter(None, map(self._mentioned, reversed(path.split("/")))), None)
+        guessed = folder if folder and _HOST_LIKE.fullmatch(folder) else None
+        return known or (in_name and (in_name[1] or in_name[2])) or guessed
+
+    def _mentioned(self, text: str) -> str | None:
+        """Return the one known host that the text names. In gpu-1-10 that is not gpu-1."""
+        found = set()
+        for word in re.findall(r"[\w.-]+", text.lower()):
+            parts = re.split(r"([._-])", word)
+            runs = (
+                "".join(parts[start:end])
+                for start in range(0, len(parts), 2)
+                for end in range(start + 1, min(len(parts), start + 2 * _LONGEST_NAME) + 1, 2)
+                if not re.fullmatch(r"-\d{1,4}", "".join(parts[end : end + 2]))
+            )
+            found.add(self._names.get(max((run for run in runs if run in self._names), key=len, default="")))
+        return _only(found - {None})
+
+    def _by_time(self, excerpt: Excerpt) -> str | None:
+        """A drain is stamped and logged at the moment at which the hook failed."""
+        failures = (line.entry for line in excerpt.lines if line.subject == "hooks" and "error: " in line.entry.text)
+        moments = {int(entry.time) + lag for entry in failures if entry.time for lag in range(_SAME_MOMENT + 1)}
+        return _only({name for moment in moments for name in self._drained_at.get(moment, ())})
+
+    def _by_elimination(self, excerpt: Excerpt) -> str | None:
+        out = {name for name, view in self._nodes.items() if view.drain}
+        name = _only(out or set(self._nodes))
+        if name:
+            self.assumed[excerpt.source] = name
+        return name
+
+
+def _is_controllers(excerpt: Excerpt) -> bool:
+    if any(line.subject in ("hooks", "logins") for line in excerpt.lines):
+        return False
+    clues = [PurePosixPath(excerpt.source).name, excerpt.lead, *(line.entry.text for line in excerpt.lines)]
+    names_nodes = any(line.subject == "health" and line.host and not line.entry.host for line in excerpt.lines)
+    return any(map(_OF_CONTROLLER.search, clues)) or (names_nodes and not excerpt.steps_on)
+
+
+def _spellings(nodes: Mapping[str, NodeView]) -> dict[str, str]:
+    """A spelling that two nodes share names neither."""
+    claims: dict[str, set[str]] = defaultdict(set)
+    for name, view in nodes.items():
+        for alias in filter(None, (name, view.slurm.hostname, view.slurm.address)):
+            claims[alias.lower()].add(name)
+            claims[_short(alias)].add(name)
+    unshared = {alias: min(names) for alias, names in claims.items() if len(names) == 1}
+    return {**unshared, **{name.lower(): name for name in nodes}}
+
+
+def _short(name: str) -> str:
+    return name if name[0].isdigit() else name.partition(".")[0].lower()
+
+
+def _folder_of(path: str) -> str | None:
+    return next((part for part in reversed(path.split("/")[:-1]) if part and not _NOT_A_HOST.fullmatch(part)), None)
+
+
+def _only(names: Iterable[str | None]) -> str | None:
+    found = list(names)
+    return found[0] if len(found) == 1 else None
