@@ -11,7 +11,7 @@ from typing import Any
 from ..plugin_utils._action import LocalAction, Variables, show
 from ..plugin_utils._report.delivery import reason_to_fail, workflow_stats, write_reports
 from ..plugin_utils._report.model import build_report
-from ..plugin_utils._report.summary import summarize
+from ..plugin_utils._report.summary import attachments, summarize
 from ..plugin_utils._run import load_run
 
 
@@ -20,7 +20,7 @@ class ActionModule(LocalAction):
         run = load_run()
         report = build_report(run)
         folder = Path(run.site.settings.report_dir).absolute()
-        show(summarize(report))
+        show([*attachments(report), *summarize(report)])
         write_reports(report, folder)
         show(["", f"Run {run.id}; reports in {folder}"])
         return {"stats": workflow_stats(report), "failure": reason_to_fail(report, run.site.settings.fail_on) or ""}

@@ -4,7 +4,7 @@ const report = JSON.parse(document.getElementById("report").textContent);
 const PAGE = 50;
 const TONES = {
   failed: "failed", held: "held", planned: "can be cured", cured: "cured",
-  finding: "has a finding", out: "out, not in this run", healthy: "healthy", unseen: "not examined",
+  finding: "reported", out: "out, not in this run", healthy: "healthy", unseen: "not examined",
 };
 const FINDING_TONES = { failed: "failed", held: "held", planned: "planned", repaired: "cured", reported: "finding" };
 const NODE_TONES = { resumed: "cured", planned: "planned", held: "held", none: "out" };
@@ -54,6 +54,8 @@ const tag = (tone, text) => make("span", `tag ${tone}`, text);
 function toneOfFinding(finding) {
   const isCured = outNodes.get(finding.node)?.decision === "resumed" && finding.proof;
   if (isCured) return "cured";
+  const node = outNodes.get(finding.node);
+  if (finding.outcome === "reported" && node?.decision === "held" && node.cause === finding.cause) return "held";
   return finding.outcome === "reported" && finding.proposed && !finding.proof ? "planned" : FINDING_TONES[finding.outcome];
 }
 
@@ -96,9 +98,10 @@ function choose(cell) {
 
 function drawGrid() {
   const names = [...new Set([...report.all, ...report.nodes.map((node) => node.name), ...findingsAt.keys()])];
-  const cells = names.map((name) => Object.assign(make("i", toneOf(name)), { title: name }));
+  const isSmall = names.length <= 120;
+  const cells = names.map((name) => Object.assign(make("i", toneOf(name), isSmall && name), { title: name }));
   const grid = byId("grid");
-  grid.className = names.length > 1000 ? "large" : names.length <= 120 ? "small" : "";
+  grid.className = names.length > 1000 ? "large" : isSmall ? "small" : "";
   cells.forEach((cell) => grid.append(cell));
   grid.onclick = (event) => event.target !== grid && choose(event.target);
   const totals = groupBy(cells, (cell) => cell.className);
@@ -116,7 +119,7 @@ function causeDetails(cause, findings, lost, worst) {
   const nodes = findings.length ? [] : [...outNodes.values()].filter((node) => node.cause === cause);
   const tones = groupBy(findings.length ? findings.map(toneOfFinding) : nodes.map((node) => toneOf(node.name)), String);
   const hours = lost && [lost.gpu_hours > 0 && count(lost.gpu_hours, "GPU-hour"), count(lost.core_hours, "core-hour")];
-  const cost = lost && make("span", "cost", hours.filter(Boolean).join(", "), Object.assign(make("meter"), { max: worst, value: lost.core_hours }));
+  const cost = lost && make("span", "cost", hours.filter(Boolean).join(", "), Object.assign(make("progress"), { max: worst, value: lost.core_hours }));
   const summary = [make("b", "", cause), ...[...tones].map(([tone, all]) => tag(tone, `${all.length} ${TONES[tone]}`)), cost];
   return folded("cause", summary, () => [
     ...paged(findings, (finding) => findingDetails(finding, finding.host)),

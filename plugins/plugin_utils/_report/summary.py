@@ -33,6 +33,16 @@ def summarize(report: Report) -> list[str]:
         *_section("Capacity lost so far", _losses(report)),
         *_section("Jobs that Slurm held when their launch failed (scontrol release ID)", _held_jobs(report)),
     ]
+    return _printable(lines)
+
+
+def attachments(report: Report) -> list[str]:
+    """The long texts. They are printed above the summary, so that the summary is what stays on the screen."""
+    lines = _section("Patches to apply by hand, and notes to pass on", _attachments(report))
+    return _printable([*lines, ""]) if lines else []
+
+
+def _printable(lines: list[str]) -> list[str]:
     return [one_line(line)[:_MAX_LINE] for line in lines]
 
 
@@ -76,23 +86,46 @@ def _section(title: str, groups: Iterable[list[str]]) -> list[str]:
     return ["", title, *lines, *rest] if found else []
 
 
-def _causes(report: Report) -> Iterator[list[str]]:
+def _cause_groups(report: Report) -> list[tuple[str, list[Item]]]:
+    """Like findings with what became of them; what needs a person comes first."""
     resumed = {node["name"] for node in report["nodes"] if node["decision"] == "resumed"}
+    groups = grouped(report["findings"], lambda item: (item["cause"], item["confidence"], _result(item, resumed)))
+    groups.sort(key=lambda group: (group[0]["outcome"] not in ("failed", "held"), not group[0]["proposed"]))
+    return [(_result(group[0], resumed), group) for group in groups]
+
+
+def _causes(report: Report) -> Iterator[list[str]]:
     held = {node["name"]: node["next_step"] for node in report["nodes"] if node["decision"] == "held"}
-    for group in grouped(report["findings"], lambda item: (item["cause"], item["confidence"], _result(item, resumed))):
+    for result, group in _cause_groups(report):
         first = group[0]
         doubt = " (possible)" if first["confidence"] == "possible" else ""
         where = f"{first['host']}: " if len({item["summary"] for item in group}) > 1 else ""
         lines = [f"{where}{first['summary']}"]
-        if first["proof"] and not first["why"] and first["node"] not in resumed:
-            lines.append(first["proof"][0].upper() + first["proof"][1:] + ".")
-        is_open = not first["proof"] and not first["proposed"]
-        if is_open and first["advice"] not in (held.get(first["node"]), first["next_step"]):
+        if result == "repaired, not proven" and not first["why"]:
+            lines.append(first["proof"].removeprefix("repaired, ").replace("not", "Not", 1) + ".")
+        if _is_open(first) and first["advice"] not in (held.get(first["node"]), first["next_step"]):
             lines.append(f"Next: {first['advice']}")
-        blocks = [first["patch"] if is_open else "", first["note"]]
-        lines += [f"| {line}" for block in blocks for line in block.splitlines()[:_MAX_BLOCK]]
-        title = f"{first['cause']}{doubt}  {_hostlist(item['host'] for item in group)}  {_result(first, resumed)}"
+        title = f"{first['cause']}{doubt}  {_hostlist(item['host'] for item in group)}  {result}"
         yield [title, *(f"    {line}" for line in lines)]
+
+
+def _is_open(finding: Item) -> bool:
+    return not finding["proof"] and not finding["proposed"]
+
+
+def _attachments(report: Report) -> Iterator[list[str]]:
+    blocks = [
+        {**item, "text": text}
+        for item in report["findings"]
+        for text in (item["patch"] if _is_open(item) else "", item["note"])
+        if text
+    ]
+    for group in grouped(blocks, lambda block: block["text"]):
+        causes = ", ".join(dict.fromkeys(block["cause"] for block in group))
+        lines = group[0]["text"].splitlines()
+        cut = ["(the report has the rest)"] if len(lines) > _MAX_BLOCK else []
+        title = f"{causes}  {_hostlist(block['host'] for block in group)}"
+        yield [title, *(f"    {line}" for line in (*lines[:_MAX_BLOCK], *cut))]
 
 
 def _result(finding: Item, resumed: set[str]) -> str:

@@ -79,7 +79,7 @@ EXIT_NONZERO = Cause(
     "hook_exit_nonzero",
     explanation="The hook ran and failed. It may be a health check that found a real fault.",
     evidence="`status=E:0` and the hook's output in slurmd's log.",
-    advice=f"Act on the hook's output. With none, note that a script returns its last command's status. {_THEN_RESUME}",
+    advice=f"Act on the hook's output; if it has none, see its last command. {_THEN_RESUME}",
 )
 KILLED_BY_SIGNAL = Cause(
     "hook_killed_by_signal",

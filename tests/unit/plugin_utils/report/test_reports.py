@@ -8,7 +8,7 @@ from ansible_collections.nodemedic.slurm.plugins.plugin_utils._offline import ju
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._report import delivery
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._report.markdown import render_markdown
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._report.model import build_report
-from ansible_collections.nodemedic.slurm.plugins.plugin_utils._report.summary import summarize
+from ansible_collections.nodemedic.slurm.plugins.plugin_utils._report.summary import attachments, summarize
 from lab import checkout, synthetic
 
 
@@ -62,3 +62,11 @@ def test_fail_on(large):
         for report in (healthy, advisory, large, {**healthy, "errors": ["x"]})
     ]
     assert failing == [[False, False, False], [False, False, True], [False, True, True], [True, True, True]]
+
+
+def test_a_patch_that_is_held_is_printed_once_for_all_its_hosts():
+    hosts = {
+        name: synthetic.evidence([synthetic.hook("not_executable", other_writer="Puppet")]) for name in ("a1", "a2")
+    }
+    lines = attachments(report_of([synthetic.node(name) for name in hosts], hosts))
+    assert [line.strip() for line in lines[2:-1]] == ["hook_not_executable  a[1-2]", "chmod +x /etc/slurm/epilog.sh"]
