@@ -2,6 +2,7 @@
 # Diagnoses the file or folder medic_evidence. It needs no cluster, root or inventory, and connects to nothing.
 - name: Explain
   hosts: localhost,all # a limit may leave localhost out; any one host lends its name
+  strategy: linear
   serial: [1, 100%]
   gather_facts: false
   tags: always

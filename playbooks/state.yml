@@ -2,6 +2,7 @@
 # Shows the pause, lock, limits and fences that the controller remembers, and adjusts them if asked.
 - name: Show and adjust the controller's memory
   hosts: all
+  strategy: linear
   serial: [1, 100%]
   gather_facts: false
   tags: always

@@ -1,6 +1,7 @@
 ---
 - name: Report
   hosts: "{{ query('nodemedic.slurm.orders', 'leader') }}"
+  strategy: linear
   gather_facts: false
   tags: always
   tasks:

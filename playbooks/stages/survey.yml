@@ -3,6 +3,7 @@
 # Unlike run_once or a play on localhost, that survives --limit, dead hosts and job slices.
 - name: Survey the cluster
   hosts: all
+  strategy: linear
   serial: [1, 100%]
   gather_facts: false
   tags: always

@@ -15,7 +15,7 @@ from ..plugin_utils._action import LocalAction, Variables
 from ..plugin_utils._housekeeping import ask_memory
 from ..plugin_utils._run import Run, publish, save_run
 from ..plugin_utils._selection import check_selection
-from ..plugin_utils._settings import PREFIX, Settings, load_settings, plain
+from ..plugin_utils._settings import PREFIX, Settings, load_settings, plain, setting_names
 from ..plugin_utils._site import Site
 from ..plugin_utils._survey import ask_controller
 
@@ -31,7 +31,10 @@ class ActionModule(LocalAction):
         mode = arguments["mode"]
         own = {name: plain(self._templar.template(variables[name])) for name in variables if name.startswith(PREFIX)}
         controller = "" if mode == "explain" else _controller(load_settings(own), variables)
-        settings = load_settings(_with_controllers_values(own, controller, variables))
+        inventory = _from_inventory(load_settings(own), controller, variables) if controller else {}
+        from_play = _from_play(own, variables) if controller else own
+        settings = load_settings({**own, **inventory, **from_play})
+        settings.scope = "all" if mode == "rollback" else settings.scope  # what a run changed is back in service
         check_selection(settings)
         if mode in _REQUIRED and not getattr(settings, _REQUIRED[mode]):
             raise MedicError(f"{PREFIX}{_REQUIRED[mode]} is required by nodemedic.slurm.{mode}")
@@ -39,6 +42,9 @@ class ActionModule(LocalAction):
         run = Run(mode, Site(settings), bool(self._task.check_mode), leader=str(variables["inventory_hostname"]))
         if controller:
             run.controller = controller
+            run.inventory_values = {
+                name: {**own, **inventory}.get(name) for name in setting_names() if name not in from_play
+            }
             run.controller_address = str(variables["hostvars"][controller].get("ansible_host", controller))
         save_run(run)
         publish(run, ask_memory(run) if mode == "state" else ask_controller(run))
@@ -61,10 +67,13 @@ def _controller(settings: Settings, variables: Variables) -> str:
     return str(name)
 
 
-def _with_controllers_values(own: dict[str, Any], controller: str, variables: Variables) -> dict[str, Any]:
-    """The leader changes with the limit, so the controller's inventory variables beat its own; play variables win."""
-    if not controller:
-        return own
-    theirs, leaders = (variables["hostvars"][host] for host in (controller, variables["inventory_hostname"]))
-    from_play = {name: value for name, value in own.items() if name not in leaders or plain(leaders[name]) != value}
-    return {**own, **{name: plain(theirs[name]) for name in theirs if name.startswith(PREFIX)}, **from_play}
+def _from_play(own: dict[str, Any], variables: Variables) -> dict[str, Any]:
+    leader = variables["hostvars"][variables["inventory_hostname"]]
+    return {name: value for name, value in own.items() if name not in leader or plain(leader[name]) != value}
+
+
+def _from_inventory(settings: Settings, controller: str, variables: Variables) -> dict[str, Any]:
+    """The leader changes with the limit, so these hosts speak for the cluster. The later ones win."""
+    groups = (variables["groups"].get(group, []) for group in (settings.ondemand_group, settings.compute_group))
+    hosts = [variables["hostvars"][host] for host in (*(group[0] for group in groups if group), controller)]
+    return {name: plain(host[name]) for host in hosts for name in host if name.startswith(PREFIX)}

@@ -44,6 +44,21 @@ def _choose_hosts(run: Run, variables: Variables) -> Orders:
     return orders
 
 
+def _judge(run: Run, variables: Variables) -> Orders:
+    results, dissent = {}, {}
+    for host in read_orders("hosts"):
+        raw = variables["hostvars"].raw_get(host)  # slow, so it is read once for both purposes
+        results[host] = plain(raw.get("__medic_evidence", {}))
+        for name, value in run.inventory_values.items():
+            if name in raw and plain(raw[name]) != value and plain(variables["hostvars"][host][name]) != value:
+                dissent[name] = host
+    # Passed over in silence, one host's medic_exclude would widen the run.
+    run.errors += [
+        f"{name} differs on {host}, but holds for the whole cluster: set it once." for name, host in dissent.items()
+    ]
+    return survey.judge(run, results)
+
+
 def _results(variables: Variables, name: str) -> dict[str, dict[str, Any]]:
     """What the hosts that had orders registered."""
     return {host: registered(variables, host, name) for host in read_orders("hosts")}
@@ -51,7 +66,7 @@ def _results(variables: Variables, name: str) -> dict[str, dict[str, Any]]:
 
 _STEPS: dict[str, Callable[[Run, Variables], Orders]] = {
     "choose_hosts": _choose_hosts,
-    "judge": lambda run, variables: survey.judge(run, _results(variables, "__medic_evidence")),
+    "judge": _judge,
     "choose_wave": lambda run, _variables: waves.ask_fence(run),
     "assign_repairs": lambda run, variables: waves.ask_repairs(run, _answer(variables)),
     "choose_proofs": lambda run, variables: waves.ask_proof(run, functools.partial(registered, variables)),

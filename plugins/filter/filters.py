@@ -17,19 +17,20 @@ from ..module_utils._hooks import log as hook_log
 from ..module_utils._logs.scan import scan_text
 from ..module_utils._slurm import node_parser
 from ..plugin_utils import _offline, _query
+from ..plugin_utils._pasted import tidy
 from ..plugin_utils._report.model import build_report
 from ..plugin_utils._settings import host_names, plain
 
 
 def parse_nodes(text: str) -> list[dict[str, Any]]:
-    nodes = node_parser.parse_nodes(_text(text))
+    nodes = node_parser.parse_nodes(tidy(_text(text)))
     if not nodes and text.strip():
         raise MedicError("the text holds no node as `scontrol show nodes` prints them")
     return [node._asdict() for node in nodes]
 
 
 def parse_hook_log(text: str) -> dict[str, Any]:
-    return hook_log.digest(scan_text(_text(text), hook_log.NEEDLES))
+    return hook_log.digest(scan_text(tidy(_text(text)), hook_log.NEEDLES))
 
 
 def hostnames(hostlist: str) -> list[str]:

@@ -20,6 +20,10 @@ class DeadlineError(MedicError):
     """No answer came in time."""
 
 
+class UnknownUserError(MedicError):
+    """A command was to run as a user who does not exist here."""
+
+
 class Result(NamedTuple):
     rc: int
     out: str
@@ -77,7 +81,7 @@ def _switch_to(user: str) -> Callable[[], None]:
     try:
         account = pwd.getpwnam(user)
     except KeyError:
-        raise MedicError(f"this host knows no user {user}") from None
+        raise UnknownUserError(f"this host knows no user {user}") from None
 
     def switch() -> None:
         if account.pw_uid != os.geteuid():

@@ -40,6 +40,9 @@ cluster:
     fenced: {description: The nodes behind one of our fences., type: list, elements: str}
     reserved: {description: The MAINT or OVERLAP reservation of each node that is in one., type: dict}
     config: {description: Some values of C(scontrol show config)., type: dict}
+    histories:
+      description: For each node whose reason may have replaced others, those; null if slurmctld's log does not tell.
+      type: dict
     held_jobs: {description: The first 200 jobs that Slurm held after a failed launch., type: list, elements: dict}
     key_tag: {description: Sixteen bits by which to tell whether a node has the same MUNGE key., type: str}
     clock_offset: {description: The least and most seconds that it is ahead of the control node., type: list}

@@ -36,6 +36,7 @@ options:
         description:
           - What the diagnosis saw; the node is held if that has changed.
           - C(stamp) has C(reason), C(user) and C(time), or is null for a node in service. C(fenced) is a boolean.
+          - C(cpus_free), if given, shows whether a job has ended on a drained node since.
         type: dict
       causes:
         description: The causes to be repaired. For each that is not in O(proven_causes), one target is admitted.

@@ -32,6 +32,9 @@ options:
         description: False for a host without slurmd, whose checks run on any node. Needs O(fenced=true).
         type: bool
         default: true
+      cpus_free:
+        description: Its free CPUs when its logs were read. If a job has ended since, it is not resumed.
+        type: int
       checks:
         description: More batch jobs, run one after another, each of which must exit 0.
         type: list
@@ -45,6 +48,7 @@ options:
           exit_codes: {description: What each other exit code means., type: dict}
           inconclusive: {description: Exit codes that prove nothing either way., type: list, elements: int}
           minutes: {description: Its time limit., type: int, default: 2}
+          optional: {description: Go on without it if it cannot run., type: bool, default: false}
   fenced:
     description:
       - The caller has run M(nodemedic.slurm.node_fence) and will run M(nodemedic.slurm.node_release), so only resume
@@ -82,6 +86,7 @@ targets:
       type: str
     why: {description: The jobs that passed or what went wrong., type: str}
     jobs: {description: The id and user and check of each job., type: list, elements: dict}
+    skipped: {description: Why each optional check did not run., type: dict}
     node: {description: The node as last read in the form of M(nodemedic.slurm.node_info)., type: dict}
 """
 
@@ -101,10 +106,12 @@ CHECK = {
     "exit_codes": {"type": "dict"},
     "inconclusive": {"type": "list", "elements": "int"},
     "minutes": {"type": "int", "default": 2},
+    "optional": {"type": "bool", "default": False},
 }
 TARGET = {
     "name": {"type": "str", "required": True},
     "is_node": {"type": "bool", "default": True},
+    "cpus_free": {"type": "int"},
     "checks": {"type": "list", "elements": "dict", "default": [], "options": CHECK},
 }
 

@@ -9,8 +9,8 @@ short_description: Lift the fences that this run put on Slurm nodes
 version_added: 0.1.0
 description:
   - Reads each node again and lifts its fence, then gives back the lock.
-  - An unproven node that had been out of service is first drained with its original reason. A node that is out
-    already is not written to, and one that had been in service is never drained.
+  - An unproven node that had been out of service is first drained with its original reason. So is one that
+    has stopped responding, which Slurm might return. Any other that is out is not written to.
 author: The nodemedic.slurm contributors (@nodemedic)
 extends_documentation_fragment:
   - nodemedic.slurm._common

@@ -23,6 +23,8 @@ class Case:
     fenced: bool = False  # this run must release it
     first_of: list[str] = field(default_factory=list)
     repaired: list[Repair] = field(default_factory=list)
+    setbacks: dict[str, str] = field(default_factory=dict)  # side causes whose repair failed, and why
+    skipped: dict[str, str] = field(default_factory=dict)  # side checks that could not run, and why
     verdict: str | None = None  # a trial's, or `unrepaired`
     why: str = ""
     jobs: list[dict[str, str]] = field(default_factory=list)
@@ -52,9 +54,19 @@ class Case:
 
     @property
     def checks(self) -> list[Check]:
-        every = [*(check for repair in self.repairs for check in repair.checks)]
-        every += [check for finding in self.acts for check in finding.checks]
+        every = [
+            check._replace(optional=self.is_side(finding))
+            for finding in self.acts
+            if finding.cause.id not in self.setbacks
+            for check in (*(finding.repair.checks if finding.repair else ()), *finding.checks)
+        ]
         return [check for index, check in enumerate(every) if check not in every[:index]]
+
+    def is_side(self, finding: Finding) -> bool:
+        """Whether the node was out for something else, so that trouble with this repair must not keep it out."""
+        drain = self.host.drain
+        is_optional = bool(finding.repair and finding.repair.proof_optional)
+        return bool(drain and is_optional and not finding.blocks and not finding.explains & drain.kinds)
 
     @property
     def proof_optional(self) -> bool:

@@ -11,12 +11,14 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
+from ..module_utils._redact import redact
 from . import _rules
-from ._findings import Cause, Finding
+from ._findings import Cause, Evidence, Finding
+from ._rules.unknowns import EVIDENCE_MISSING
 from ._site import Host, Site
 
 
@@ -36,9 +38,20 @@ def subjects_for(host: Host, site: Site) -> dict[str, Any]:
 
 
 def diagnose(site: Site) -> list[Finding]:
-    findings = [found for host in site.hosts.values() for examine in _all("examine") for found in examine(host, site)]
+    findings = [found for host in site.hosts.values() for found in _examine(host, site)]
     findings += [found for compare in _all("compare") for found in compare(site)]
     return sorted(findings, key=lambda finding: finding.host)
+
+
+def _examine(host: Host, site: Site) -> Iterator[Finding]:
+    """Evidence that trips a rule holds its own host, and no other."""
+    for examine in _all("examine"):
+        try:
+            yield from examine(host, site)
+        except Exception as error:  # noqa: BLE001
+            said = redact(f"{examine.__module__.rpartition('.')[2]}: {error!r}")[:300]
+            advice = "This is a fault in nodemedic.slurm; please report it."
+            yield EVIDENCE_MISSING.on(host, f"A rule failed: {said}", [Evidence("rules", said)], advice=advice)
 
 
 @functools.cache

@@ -37,6 +37,7 @@ class Repair:
     args: dict[str, Any]
     checks: tuple[Check, ...] = ()  # proof jobs besides the one on the whole node
     proof_optional: bool = False  # on a host in service, "repaired, not proven" will do
+    unproven: str = ""  # why it has no proof job of its own, if it needs one
 
 
 @dataclass

@@ -15,7 +15,7 @@ from ..module_utils._redact import redact
 from ._report.summary import one_line
 from ._run import Orders, Run
 from ._settings import host_names
-from ._survey import Result
+from ._survey import Result, failure_of
 
 
 def ask_memory(run: Run) -> Orders:
@@ -29,6 +29,8 @@ def ask_memory(run: Run) -> Orders:
 
 
 def sum_up(run: Run, answer: Result) -> Orders:
+    if "memory" not in answer:
+        raise MedicError(f"The controller {run.controller} is unusable: {failure_of(answer)}")
     lines = [*_describe(Memory(answer["memory"]), run.site.settings.max_nodes, time.time())]
     lines += [f"Lifted: {compress(answer['lifted'])}"] if answer["lifted"] else []
     return Orders(lines=[one_line(redact(line)) for line in lines])

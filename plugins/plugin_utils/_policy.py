@@ -41,7 +41,8 @@ def _is_closed(host: Host) -> bool:
 def _hold(case: Case, site: Site, veto: Veto) -> Hold | None:
     host, drain = case.host, case.host.drain
     if drain and drain.owner != "slurm":
-        return Hold(f"{drain.who} took it out: {drain.stamp.reason or 'no reason'}", drain.next_step)
+        said = f"{drain.replaced}; Slurm then wrote " if drain.replaced else ""
+        return Hold(f"{drain.who} took it out: {said}{drain.stamp.reason or 'no reason'}", drain.next_step)
     if not _is_closed(host) and not any(finding.is_actionable or finding.obstacle for finding in case.findings):
         return None
     hold = _untouchable(host, site) or _standing_fault(case, veto) or (drain and _unexplained(case, drain))
@@ -77,6 +78,11 @@ def _why_not(finding: Finding, veto: Veto) -> Hold:
 
 
 def _unexplained(case: Case, drain: Drain) -> Hold | None:
+    if drain.history_unknown:
+        return Hold(
+            "its reason may have replaced a person's, and slurmctld's log on the controller does not show that moment",
+            "If no one wants it out, run nodemedic.slurm.resume.",
+        )
     if drain.kinds <= {kind for finding in case.acts for kind in finding.explains}:
         return None
     return Hold(f"no cause that is gone accounts for {drain.stamp.reason!r}", drain.next_step)
@@ -84,9 +90,9 @@ def _unexplained(case: Case, drain: Drain) -> Hold | None:
 
 def _request_hold(case: Case, site: Site) -> Hold | None:
     """A hook that cannot start would fail the proof, and Slurm would then replace the person's reason."""
-    doomed = [finding for finding in case.findings if finding.fails_every_job]
+    doomed = [finding for finding in case.findings if finding.fails_every_job or case.host.unreachable]
     return _untouchable(case.host, site) or (
-        Hold(f"its proof would fail: {doomed[0].summary}", doomed[0].advice) if doomed else None
+        Hold(f"its proof could not pass: {doomed[0].summary}", doomed[0].advice) if doomed else None
     )
 
 

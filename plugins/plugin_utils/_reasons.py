@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..module_utils._slurm.node import Stamp
 
@@ -29,6 +29,8 @@ class Drain:
     reasons: tuple[Reason, ...] = ()  # each part, if Slurm wrote them all
     advice: str = ""  # for a tool's reason
     site_reason: Mapping[str, str] | None = None  # the item of medic_site_reasons that it matched
+    replaced: str | None = None  # someone's reason that Slurm wrote over
+    history_unknown: bool = False  # it may have written over one
 
     @property
     def kinds(self) -> set[str]:
@@ -210,12 +212,26 @@ def classify(stamp: Stamp, config: Mapping[str, str], site_reasons: Sequence[Map
             return Drain(stamp, "tool", tool, advice=advice)
     reasons = _slurm_parts(text)
     if not reasons:
-        return Drain(stamp, "person", stamp.user or "someone")
+        is_restamped = " : " in text and bool(_slurm_parts(text.rpartition(" : ")[2]))
+        return Drain(stamp, "person", "someone" if is_restamped else stamp.user or "someone")
     # An appended part restamps the whole, so only the last part's author is known.
     expected = config.get(reasons[-1].writer, "").partition("(")[0]
     if expected and stamp.user != expected:
         return Drain(stamp, "person" if stamp.user else "unknown", stamp.user or "someone")
     return Drain(stamp, "slurm", "Slurm", reasons)
+
+
+def with_history(drain: Drain, earlier: Sequence[str] | None, site_reasons: Sequence[Mapping[str, str]]) -> Drain:
+    """A reason that Slurm wrote over still counts: a person's keeps the node theirs, and Slurm's needs its cause."""
+    if drain.owner != "slurm":
+        return drain
+    if earlier is None:
+        return replace(drain, history_unknown=True)
+    drains = [classify(Stamp(text), {}, site_reasons) for text in earlier]
+    theirs = next((other for other in drains if other.owner != "slurm"), None)
+    if theirs:
+        return replace(theirs, stamp=drain.stamp, replaced=theirs.stamp.reason)
+    return replace(drain, reasons=tuple(dict.fromkeys(part for item in (*drains, drain) for part in item.reasons)))
 
 
 def _is_site_reason(text: str, pattern: str) -> bool:

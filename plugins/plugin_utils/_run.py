@@ -40,6 +40,7 @@ class Run:
     controller: str = ""
     controller_address: str = ""
     leader: str = ""  # the host in whose name cluster-wide steps run
+    inventory_values: dict[str, Any] = field(default_factory=dict)  # the settings that every host must agree on
     left_out: dict[str, str] = field(default_factory=dict)  # closed nodes that are not this run's, and why
     findings: list[Finding] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)

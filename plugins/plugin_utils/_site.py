@@ -10,7 +10,7 @@ from typing import Any
 
 from ..module_utils._controller.memory import Memory
 from ..module_utils._slurm.node import Node
-from ._reasons import Drain, classify
+from ._reasons import Drain, classify, with_history
 from ._settings import Settings
 
 
@@ -51,6 +51,8 @@ class Cluster:
         for node in map(Node.from_dict, survey["nodes"]):
             origin = memory.origin_of(node)
             drain = origin and classify(origin, survey["config"], site_reasons)
+            if drain and node.name in survey["histories"]:
+                drain = with_history(drain, survey["histories"][node.name], site_reasons)
             nodes[node.name] = NodeView(node, drain, node.name in fenced)
         kept = {key: survey[key] for key in ("now", "hostlist", "config", "reserved", "held_jobs", "memory_error")}
         kept.update({key: survey.get(key) for key in ("clock_offset", "key_tag")})

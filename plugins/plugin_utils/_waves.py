@@ -12,6 +12,7 @@ from ..module_utils._controller.limits import Hold
 from ..module_utils._redact import redact
 from ..module_utils._slurm.node import Node, Stamp
 from ._case import Case
+from ._findings import Repair
 from ._holder import is_dead, process_identity
 from ._reasons import classify
 from ._run import Orders, Run
@@ -36,7 +37,7 @@ def ask_fence(run: Run) -> Orders:
     return Orders(
         request={
             "targets": [_target(case, run) for case in run.wave],
-            "proven_causes": sorted({cause for case in proven for cause in case.causes}),
+            "proven_causes": sorted({cause for case in proven for cause in case.causes if cause not in case.setbacks}),
             "by_request": run.mode == "resume",
             "holder": process_identity(),
             "take_over": lease.run_id if lease and is_dead(lease.holder) else "",
@@ -71,6 +72,7 @@ def ask_proof(run: Run, result_of: HostResult) -> Orders:
             "name": case.name,
             "is_node": bool(case.host.node),
             "checks": [_given(check._asdict()) for check in case.checks],
+            **_allocation(case, run),
         }
         for case in ready
     ]
@@ -87,6 +89,7 @@ def ask_health_checks(run: Run, proof: Result) -> Orders:
         if case.admitted and not case.verdict:
             answer = answers.get(case.name, {"verdict": "interrupted", "why": "the controller failed", "jobs": []})
             case.verdict, case.why, case.jobs = answer["verdict"], answer["why"], answer["jobs"]
+            case.skipped = answer.get("skipped", {})
             case.last_seen = Node.from_dict(answer["node"]) if answer.get("node") else None
     program = run.site.cluster.config.get("HealthCheckProgram")
     hosts = {case.host.name: {"program": program, "node": case.name} for case in _due_health_check(run)}
@@ -124,12 +127,17 @@ def end_wave(run: Run, release: Result) -> Orders:
 
 
 def _hold_behind_failures(run: Run) -> None:
-    stopped = {cause: case for case in run.cases if not case.succeeded for cause in case.first_of}
+    firsts = [(cause, case) for case in run.cases for cause in case.first_of]
+    stopped = {cause: case.name for cause, case in firsts if not case.succeeded or cause in case.setbacks}
     for case in run.cases:
-        cause = next((cause for cause in case.causes if cause in stopped), None)
-        if cause and not case.settled and not case.hold:
-            first = stopped[cause].name
-            case.hold = Hold(f"{first} went first for {cause} and did not pass", f"See why {first} did not.")
+        for finding in [] if case.settled or case.hold else list(case.acts):
+            first = stopped.get(finding.cause.id)
+            why = f"{first} went first for {finding.cause.id} and did not pass"
+            if first and case.is_side(finding):
+                finding.obstacle = why
+                case.acts.remove(finding)
+            elif first:
+                case.hold = Hold(why, f"See why {first} did not.")
 
 
 def _failed_of_itself(case: Case, run: Run) -> bool:
@@ -146,13 +154,19 @@ def _target(case: Case, run: Run) -> dict[str, Any]:
     return {
         "name": case.name,
         "is_node": bool(node),
-        "expect": {"stamp": stamp._asdict() if stamp else None, "fenced": bool(node and node.fenced)},
+        "expect": {"stamp": stamp and stamp._asdict(), "fenced": bool(node and node.fenced), **_allocation(case, run)},
         "causes": case.causes,
         "users": [check.user for check in case.checks if check.user],
         "proof_optional": case.proof_optional,
         "presumed": _presumed(case, run),
         "undo": bool(case.hold),
     }
+
+
+def _allocation(case: Case, run: Run) -> dict[str, int]:
+    """No job starts on a drained node, so a change in this means that one ended. A person's resume need not care."""
+    node = case.host.node
+    return {"cpus_free": node.slurm.cpus_free} if node and run.mode == "remediate" else {}
 
 
 def _presumed(case: Case, run: Run) -> dict[str, Any] | None:
@@ -179,17 +193,27 @@ def _record_repairs(case: Case, result_of: HostResult) -> None:
         results = list(registered.get("results", []))
         for repair in (repair for repair in case.repairs if repair.role == role):
             result = results.pop(0) if results else {"failed": True, **registered}
-            if result.get("failed") or result.get("unreachable") or result.get("skipped"):
-                case.verdict, case.why = "unrepaired", f"the repair failed: {failure_of(result)}"
-                continue
-            case.repaired.append(repair)
-            for finding in case.acts:
-                if finding.repair == repair:
-                    finding.patch = result.get("patch", finding.patch)
+            _record_repair(case, repair, result)
+
+
+def _record_repair(case: Case, repair: Repair, result: Result) -> None:
+    findings = [finding for finding in case.acts if finding.repair == repair]
+    if not (result.get("failed") or result.get("unreachable") or result.get("skipped")):
+        case.repaired.append(repair)
+        for finding in findings:
+            finding.patch = result.get("patch", finding.patch)
+        return
+    why = f"the repair failed: {failure_of(result)}"
+    if all(map(case.is_side, findings)) and not result.get("unreachable"):
+        case.setbacks.update({finding.cause.id: why for finding in findings})
+    else:
+        case.verdict, case.why = "unrepaired", why
 
 
 def _due_health_check(run: Run) -> list[Case]:
-    is_on = "HealthCheckProgram" in run.site.cluster.config
+    config = run.site.cluster.config
+    # With an interval of 0 slurmd never runs the program, so it is switched off.
+    is_on = "HealthCheckProgram" in config and config.get("HealthCheckInterval") != "0 sec"
     return [case for case in run.wave if is_on and case.fenced and case.verdict == "passed"]
 
 

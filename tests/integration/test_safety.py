@@ -2,6 +2,7 @@
 
 import pytest
 
+from lab import pmix
 from lab.fault import expect_drained, expect_in_service
 from lab.host_files import HEALTHY_HOOK
 from lab.pausing import paused_before, paused_in_proof
@@ -37,6 +38,40 @@ def test_1_a_node_that_someone_else_took_out_is_not_ours(new_cluster):
     assert {node["decision"] for node in run.report["nodes"]} == {"held"}
     assert (run.rc, run.changed) == (0, 0)
     assert footprint(cluster, *cluster.nodes) == before
+
+
+def test_1_a_persons_drain_stays_theirs_when_slurm_writes_over_it(each_cluster):
+    cluster = each_cluster
+    for node in cluster.nodes[:2]:
+        drain(cluster, node, "DIMM B2 to be replaced")
+    cluster.sh("ctl", "scontrol update NodeName=c02 State=RESUME")
+    break_epilog(cluster, "c03", script=FAILING_HOOK, mode=0o755)
+    # What slurmstepd sends when a task outlives SIGKILL is this same update, by root.
+    for node in cluster.nodes:
+        drain(cluster, node, "Kill task failed")
+        line = "[1.batch] error: *** JOB 1 STEPD TERMINATED ON $HOSTNAME AT 0 DUE TO JOB NOT ENDING WITH SIGNALS ***"
+        cluster.sh(node, f'echo "[$(date +%FT%T)] {line}" >> /var/log/slurm/slurmd.log')
+    cluster.sh("ctl", "sed -i '/node c04 reason/d' /var/log/slurm/slurmctld.log")
+
+    run = cluster.play("diagnose")
+
+    assert [node["decision"] for node in run.report["nodes"]] == ["held", "planned", "held", "held"]
+    assert (run.node("c01")["owner"], "DIMM B2" in run.node("c01")["why"]) == ("person", True)
+    assert "hook_exit_nonzero" in run.causes("c03")
+    assert "may have replaced a person's" in run.node("c04")["why"]
+
+
+def test_2_an_epilog_that_ends_after_the_diagnosis_is_not_overlooked(cluster):
+    cluster.sh("ctl", "touch /shared/go-on")
+    running = cluster.submit("c01", "while [ -e /shared/go-on ]; do sleep 0.1; done", options="--mem=10")
+    cluster.write("c01", EPILOG, f'#!/bin/bash\n[ "$SLURM_JOB_ID" != {running} ]\n', 0o644)
+    cluster.run_job("c01", options="--mem=10")
+    with paused_before(cluster, "Choose what to prove", limit="c01") as play:
+        cluster.sh("ctl", "rm /shared/go-on")
+        cluster.wait_until(lambda: cluster.job_state(running) == "COMPLETED", "the user's job")
+
+    assert "a job ended on it" in play.wait().node("c01")["why"]
+    expect_drained(cluster, "c01", "Epilog error")
 
 
 def test_2_a_health_checks_verdict_outlasts_a_later_mechanical_fault(cluster):
@@ -211,13 +246,17 @@ def test_5_an_unusable_controller_or_a_bad_setting_fails_the_run_by_name(cluster
     assert "The controller ctl is unusable" in run.report["errors"][0]
 
 
-def test_the_limit_and_the_hostlists_bound_a_run(cluster, tmp_path):
+def test_the_inventory_and_its_variables_bound_a_run(cluster, tmp_path):
     break_epilog(cluster, *cluster.nodes)
     inventory = tmp_path / "hosts.ini"
-    inventory.write_text("[slurm_compute]\nc01.lab\nsecond ansible_host=c02\nc03\n[slurm_controller]\nctl\n")
+    hosts = "[slurm_controller]\nctl\n[slurm_compute]\nc01.lab\nsecond ansible_host=c02\nc03\n"
+    inventory.write_text(hosts.replace("c03", "c03 medic_exclude=c03"))
+    assert "medic_exclude differs on c03" in cluster.play("remediate", inventory=inventory).report["errors"][0]
+    inventory.write_text(f"{hosts}[slurm_compute:vars]\nmedic_exclude=c03\n")
+    cluster.configure("HealthCheckProgram=/bin/false")  # with no interval, it is switched off
     before = footprint(cluster, "c03", "c04")
 
-    run = cluster.play("remediate", {"medic_exclude": "c03"}, inventory=inventory, limit="!ctl")
+    run = cluster.play("remediate", inventory=inventory, envvars={"ANSIBLE_STRATEGY": "free"})
 
     assert [node["decision"] for node in run.report["nodes"]] == ["resumed", "resumed", "none", "none"]
     assert run.finding("second", "hook_not_executable")["node"] == "c02"
@@ -275,15 +314,16 @@ def test_11_reasons_and_output_stay_text(each_cluster):
     hostile = """{{ 6*7 }}{% raw %} $(touch /pwned) `id` <script>alert(1)</script> "q" 'a' | [x](y) \x1b[2J"""
     cluster.write("c01", "/etc/slurm/said", f"{hostile}\nNodeName=c02 State=IDLE\n")
     break_epilog(cluster, "c01", script="#!/bin/bash\n/bin/cat /etc/slurm/said\nexit 1\n", mode=0o755)
-    reason = f"{hostile}\nNodeName=c03 State=DOWN"
+    reason = f"{hostile}\nNodeName=c03 State=DOWN password=hunter2"
     drain(cluster, "c02", reason)
     cluster.sh("ctl", "scontrol update NodeName=c03 Comment='a\n   Reason=Epilog error [slurm@1]\n   State=DOWN'")
     stamped = cluster.node("c02").reason
 
-    run = cluster.play("remediate")
+    run = cluster.play("remediate", verbosity=3)
 
     assert [node["name"] for node in run.report["nodes"]] == ["c01", "c02"]
-    assert run.node("c02")["reason"] == reason
+    assert run.node("c02")["reason"] == reason.replace("hunter2", "********")
+    assert "hunter2" not in run.stdout
     assert hostile in run.finding("c01", "hook_exit_nonzero")["summary"]
     assert "{{ 6*7 }}{% raw %} $(touch /pwned)" in run.stdout
     assert "\x1b[2J" not in run.stdout
@@ -310,3 +350,29 @@ def test_resume_proves_the_named_nodes_whoever_drained_them(cluster):
     expect_in_service(cluster, "c02")
     expect_drained(cluster, "c03", "new DIMM")
     expect_drained(cluster, "c04", "new DIMM")
+
+
+def test_trouble_with_a_side_repair_does_not_keep_a_drained_node_out(cluster_of):
+    """Each node has the PMIx fault too. First its repair fails, and then its proof cannot run."""
+    if pmix.unavailable():
+        pytest.skip(pmix.unavailable())
+    cluster = cluster_of("bookworm")
+    for node in ("c01", "c02", "c03"):
+        pmix.install(cluster, node)
+    cluster.write(
+        "c01", "/etc/systemd/system/slurmd.service.d/no.conf", "[Service]\nExecReload=\nExecReload=/bin/false\n"
+    )
+    cluster.sh("c01", "systemctl daemon-reload")
+    break_epilog(cluster, "c01", "c02", "c03")
+
+    run = cluster.play("remediate", limit="c01,c02")
+    assert [run.node(node)["decision"] for node in ("c01", "c02")] == ["resumed", "resumed"]
+    assert [run.finding(node, "pmix_shmem_permission")["outcome"] for node in ("c01", "c02")] == ["failed", "held"]
+
+    # Slurm refuses a reservation for an unknown user as it does for one without an association.
+    cluster.sh(
+        "ctl", "sed -i /^nobody:/d /etc/passwd; sed -i 's/ systemd//' /etc/nsswitch.conf; systemctl restart slurmctld"
+    )
+    run = cluster.play("remediate", limit="c03")
+    assert run.node("c03")["decision"] == "resumed"
+    assert run.finding("c03", "pmix_shmem_permission")["proof"].startswith("repaired, not proven")

@@ -124,19 +124,18 @@ def test_a_node_cut_off_and_a_disk_filled_before_the_edit(cluster):
     assert out_of_service(cluster) == []
 
 
-def test_a_node_that_falls_silent_inside_the_proof_stays_fenced_when_slurm_returns_it(cluster):
-    cluster.configure("SlurmdTimeout=4\nMessageTimeout=2\nTCPTimeout=1")
+def test_a_node_that_falls_silent_inside_the_proof_is_not_returned_by_slurm(cluster):
+    cluster.configure("SlurmdTimeout=4\nMessageTimeout=2\nTCPTimeout=1\nReturnToService=2")
     break_epilog(cluster, "c01")
     queued = cluster.submit("c01")
     with paused_in_proof(cluster, "c01", limit="c01") as play:
         cluster.cut_off("c01")
-        run = play.wait()
-    assert "its fence stays up" in run.node("c01")["why"]
+        play.wait()
+    expect_drained(cluster, "c01", "Epilog error")
 
     cluster.reconnect("c01")
     cluster.sh("c01", "systemctl restart slurmd")
-    cluster.wait_until(lambda: cluster.node("c01").state == "IDLE+RESERVED", "Slurm to return the node")
-    cluster.run_job("c02")
+    cluster.wait_until(lambda: cluster.node("c01").state == "IDLE+DRAIN", "Slurm to hear the node")
     assert cluster.job_state(queued) == "PENDING"
     assert cluster.play("remediate", limit="c01").node("c01")["decision"] == "resumed"
 

@@ -12,9 +12,9 @@ from lab import checkout
 _MADE = "<!-- `make docs` writes this page from {}. -->"
 _CAUSES = "Only a `confirmed` finding is repaired. A cause with no repair is reported with its advice."
 _VARIABLES = """\
-These hold for the whole cluster. Set them with `-e`, in `group_vars/all` or for the controller: those of other hosts
-are not reliably read. An empty string counts as unset, as from an AWX survey. A bad value or a misspelt name fails
-the run before any host is contacted."""
+These hold for the whole cluster. Set them with `-e` or as group variables; if two hosts disagree, nothing is changed.
+An empty string counts as unset, as from an AWX survey. A bad value or a misspelt name fails the run before any host
+is contacted."""
 _FIRST_ROLES = ("diagnose", "resume", "report")
 
 

@@ -33,6 +33,7 @@ def survey(nodes: list[Json]) -> Json:
         "fenced": [],
         "reserved": {},
         "config": {"ClusterName": "example", "SlurmUser": "slurm(64030)", "SlurmdUser": "root(0)"},
+        "histories": {},
         "held_jobs": [],
         "memory": Memory().to_dict(),
         "memory_error": None,
@@ -55,6 +56,7 @@ def hook(*defects: str, **more: Any) -> Json:
         "interpreter": "/bin/bash",
         "lines": "abc" * 80,
         "defects": list(defects),
+        "changed": DRAINED - 60,
         "variables": {"WLM": {"set": False, "mentioned": False}},
         **more,
     }

@@ -6,7 +6,7 @@ from typing import Any, Dict, List, NamedTuple, Optional, Set
 from .._slurm.client import RefusedError, Slurm
 from .._slurm.node import Node, Stamp
 from . import limits
-from .eligibility import choose_partition, free_resources, hands_off, open_reservations
+from .eligibility import choose_partition, free_resources, hands_off, jobs_ended, open_reservations
 from .fence import fenced_nodes, lift_fence, raise_fence, record_fence
 from .limits import Hold
 from .memory import Attempt
@@ -76,7 +76,7 @@ class Admission:
             return None
         expected = target.expect["stamp"] and Stamp(**target.expect["stamp"])
         if node.stamp == expected and (node.name in self._fenced) == target.expect["fenced"]:
-            return None
+            return None if target.undo else jobs_ended(node, target.expect.get("cpus_free"))
         now = f"{node.condition} ({node.reason})" if node.is_out else node.condition
         return Hold(f"it changed after the diagnosis, and is now {now}", "The next run will look afresh.")
 

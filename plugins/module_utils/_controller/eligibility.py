@@ -50,6 +50,13 @@ def hands_off(node: Node, reserved: Dict[str, str]) -> Optional[Hold]:
     return None
 
 
+def jobs_ended(node: Node, cpus_free: Optional[int]) -> Optional[Hold]:
+    """An Epilog that fails on a node which is already drained leaves the reason as it was."""
+    if node.is_out and cpus_free is not None and (node.cpus_free != cpus_free or "completing" in node.flags):
+        return Hold("a job ended on it after the diagnosis, and its Epilog may have failed", "The next run will look.")
+    return None
+
+
 def choose_partition(node: Node, partitions: Dict[str, Record], canary: Dict[str, Any]) -> Union[Record, Hold]:
     """Return a partition in which a proof job can start on the node now, or why there is none."""
     if node.cpus_free <= 0 or node.memory_free <= 0:

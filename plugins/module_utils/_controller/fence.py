@@ -33,6 +33,16 @@ def record_fence(store: Store, node: Node, causes: List[str], exists: bool, pres
 
 
 def raise_fence(slurm: Slurm, node: str, users: List[str], exists: bool) -> None:
+    """Accounting refuses a reservation for a user with no association. Only the first user is needed."""
+    try:
+        _reserve(slurm, node, users, exists)
+    except RefusedError:
+        if len(set(users)) == 1:
+            raise
+        _reserve(slurm, node, users[:1], exists)
+
+
+def _reserve(slurm: Slurm, node: str, users: List[str], exists: bool) -> None:
     terms = [f"ReservationName={fence_name(node)}", f"Users={','.join(sorted(set(users)))}"]
     if exists:
         slurm.call("scontrol", "update", *terms)
@@ -43,17 +53,14 @@ def raise_fence(slurm: Slurm, node: str, users: List[str], exists: bool) -> None
 
 
 def release(slurm: Slurm, store: Store, name: str, proven: bool) -> Dict[str, Any]:
-    """Lift a fence. An unproven node that had been out is drained first; one that is out is not written to."""
+    """Lift a fence. An unproven node that had been out is drained first, unless something else keeps it out."""
     fence = store.read().fences[name]
     node = slurm.node(name)
-    if not node.is_out and not proven and fence.origin:
+    if fence.origin and (fell_silent(node, fence.origin) or not (node.is_out or proven)):
         node = _drain_again(slurm, store, name, fence.origin)
-    stays = bool(fence.origin) and fell_silent(node) and node.stamp != fence.seen
-    if not stays:
-        lift_fence(slurm, store, name, forget_drain=not node.is_out)
-    store.audit("release", node=name, proven=proven, state=node.condition, reason=node.reason, fence_stays=stays)
-    why = {"why": "Slurm would return it unproven when it answers again"} if stays else {}
-    return {"lifted": not stays, "node": node._asdict(), **why}
+    lift_fence(slurm, store, name, forget_drain=not node.is_out)
+    store.audit("release", node=name, proven=proven, state=node.condition, reason=node.reason)
+    return {"lifted": True, "node": node._asdict()}
 
 
 def lift_fence(slurm: Slurm, store: Store, node: str, forget_drain: bool = False) -> None:

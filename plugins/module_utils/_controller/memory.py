@@ -75,7 +75,7 @@ class Memory:
     def origin_of(self, node: Node) -> Optional[Stamp]:
         """Return the drain that keeps this node from users, seeing through our own fence and re-drain."""
         fence = self.fences.get(node.name)
-        if fence and (node.stamp in (None, fence.seen) or fell_silent(node)) and fence.origin:
+        if fence and (node.stamp in (None, fence.seen) or fell_silent(node, fence.origin)) and fence.origin:
             return fence.origin
         restored = self.restored.get(node.name)
         is_ours = (
@@ -102,9 +102,11 @@ class Memory:
         self.attempts = [attempt for attempt in self.attempts if attempt.target not in chosen]
 
 
-def fell_silent(node: Node) -> bool:
-    """Slurm may return such a node to service by itself, as soon as it answers again."""
-    return node.state == "down" and "drain" not in node.flags and node.reason == "Not responding"
+def fell_silent(node: Node, origin: Optional[Stamp]) -> bool:
+    """Whether Slurm set it DOWN after we resumed it, and so may return it by itself as soon as it answers."""
+    if not origin or node.stamp == origin or node.state != "down" or "drain" in node.flags:
+        return False
+    return node.reason in ("Not responding", f"{origin.reason} : Not responding")  # some versions keep the old text
 
 
 def _record(kind: Any, item: Dict[str, Any]) -> Any:

@@ -10,7 +10,6 @@ from .admission import Admission, Target, Terms
 from .fence import fenced_nodes, release
 from .memory import Breaker
 from .proof import prove
-from .proof_job import Check
 from .store import BusyError, Store
 from .trial import Trial
 
@@ -40,10 +39,7 @@ class Operations:
     def prove(self, targets: List[Dict[str, Any]], canary: Dict[str, Any], timeout: int) -> Results:
         if self._check_mode:
             return [{"name": target["name"], "verdict": "planned", "why": "", "jobs": []} for target in targets]
-        trials = [
-            Trial(target["name"], target["is_node"], [Check(**check) for check in target["checks"]], canary, timeout)
-            for target in targets
-        ]
+        trials = [Trial(target, canary, timeout) for target in targets]
         with lease.leased(self._store, self._wait):
             prove(self._slurm, self._store, trials)
         return [trial.result() for trial in trials]

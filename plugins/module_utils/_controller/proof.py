@@ -4,7 +4,7 @@ import time
 from typing import Dict, List
 
 from .._slurm.client import RefusedError, Slurm
-from .eligibility import hands_off, open_reservations
+from .eligibility import hands_off, jobs_ended, open_reservations
 from .fence import fenced_nodes
 from .limits import pause_hold
 from .memory import Attempt
@@ -40,7 +40,7 @@ def _resume(slurm: Slurm, store: Store, trial: Trial, reserved: Dict[str, str]) 
         trial.end("untested", "another run has taken over its fence")
         return
     node = slurm.node(trial.name)
-    hold = pause_hold(memory) or hands_off(node, reserved)
+    hold = pause_hold(memory) or hands_off(node, reserved) or jobs_ended(node, trial.cpus_free)
     if hold:
         trial.end("untested", hold.why)
     elif node.is_out and node.stamp != fence.seen:

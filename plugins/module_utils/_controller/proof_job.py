@@ -20,6 +20,7 @@ class Check(NamedTuple):
     exit_codes: Optional[Dict[str, str]] = None  # what each other code means
     inconclusive: Optional[List[int]] = None  # the codes among them that prove nothing either way
     minutes: int = 2
+    optional: bool = False  # if it cannot run, the trial goes on without it
 
 
 WHOLE_NODE = Check("a job on all free resources", "#!/bin/sh\nexit 0\n")

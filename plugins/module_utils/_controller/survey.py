@@ -11,6 +11,7 @@ from .._redact import redact
 from .._slurm.client import Slurm
 from .eligibility import open_reservations
 from .fence import fenced_nodes
+from .history import histories
 from .store import Store
 
 _MAX_HELD_JOBS = 200
@@ -44,6 +45,7 @@ def survey(slurm: Slurm, store: Store, only_out: bool) -> Dict[str, Any]:
         "fenced": fenced,
         "reserved": open_reservations(reservations, now),
         "config": {key: config[key] for key in _SETTINGS if config.get(key) not in (None, "(null)")},
+        "histories": histories(shown, config.get("SlurmctldLogFile")),
         "held_jobs": _held_jobs(slurm),
         "key_tag": key_tag(config.get("AuthInfo")) if "munge" in config.get("AuthType", "") else None,
         **_memory(store),

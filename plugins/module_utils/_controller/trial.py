@@ -17,14 +17,19 @@ _QUEUE_WAIT = 30  # with no fence the job queues behind users, and that is not w
 class Trial:
     """Verdicts: passed, failed, untested (no job could run), or out (the node left service meanwhile)."""
 
-    def __init__(self, name: str, is_node: bool, checks: List[Check], canary: Dict[str, Any], timeout: int) -> None:
-        self.name, self.is_node = name, is_node
+    def __init__(self, target: Dict[str, Any], canary: Dict[str, Any], timeout: int) -> None:
+        self.name: str = target["name"]
+        self.is_node: bool = target["is_node"]
+        self.cpus_free: Optional[int] = target["cpus_free"]
+        checks = [Check(**check) for check in target["checks"]]
         self.verdict: Optional[str] = None
         self.why = ""
         self.jobs: List[Dict[str, str]] = []
-        self._checks = [WHOLE_NODE, *checks] if is_node else checks
+        self._checks = [WHOLE_NODE, *checks] if self.is_node else checks
         self._canary, self._timeout = canary, timeout
         self._submitted = 0.0
+        self._skipped: Dict[str, str] = {}
+        self._underway = False
         self._node: Optional[Node] = None
 
     @property
@@ -33,7 +38,14 @@ class Trial:
 
     def result(self) -> Dict[str, Any]:
         node = self._node and self._node._asdict()
-        return {"name": self.name, "verdict": self.verdict, "why": self.why, "jobs": self.jobs, "node": node}
+        return {
+            "name": self.name,
+            "verdict": self.verdict,
+            "why": self.why,
+            "jobs": self.jobs,
+            "skipped": self._skipped,
+            "node": node,
+        }
 
     def end(self, verdict: str, why: str) -> None:
         self.verdict, self.why = verdict, why
@@ -43,12 +55,12 @@ class Trial:
         self._node = node
         if node and node.is_out:
             self.end("out", f"it went out of service during the proof: {node.reason}")
-        elif not self.jobs:
+        elif not self._underway:
             self._next(slurm, node, partitions)
         elif job is None:
             self.end("untested", f"Slurm forgot proof job {self.job_id} before its result was read")
         elif job.state in UNDERWAY:
-            self._watch(job)
+            self._watch(slurm, job)
         elif job.state == "COMPLETED":
             self._next(slurm, node, partitions)
         else:
@@ -62,7 +74,7 @@ class Trial:
         check = self._checks[len(self.jobs)]
         partition = choose_partition(node, partitions, self._canary) if node else None
         if isinstance(partition, Hold):
-            self.end("untested", partition.why)
+            self._pass_over(check, partition.why)
             return
         placement = []
         if node and partition:
@@ -71,21 +83,34 @@ class Trial:
         try:
             job_id = submit(slurm, check, self._canary, placement, partition)
         except RefusedError as error:
-            self.end("untested", f"the proof job was refused: {error}")
+            self._pass_over(check, f"the proof job was refused: {error}")
             return
         self.jobs.append({"id": job_id, "check": check.name, "user": check.user or self._canary["user"]})
-        self._submitted = time.monotonic()
+        self._submitted, self._underway = time.monotonic(), True
 
-    def _watch(self, job: Job) -> None:
+    def _pass_over(self, check: Check, why: str) -> None:
+        if not check.optional:
+            self.end("untested", why)
+            return
+        del self.jobs[self._checks.index(check) :]
+        self._checks.remove(check)
+        self._skipped[check.name], self._underway = why, False
+
+    def _watch(self, slurm: Slurm, job: Job) -> None:
         waited = time.monotonic() - self._submitted
         if job.state == "PENDING" and "requeued held" in job.reason:
             self.end("failed", f"proof job {job.id} could not be launched: {job.reason}")
         elif job.state == "PENDING" and waited > min(self._timeout, _START_WAIT if self.is_node else _QUEUE_WAIT):
-            self.end("untested", f"proof job {job.id} did not start in {waited:.0f} s ({job.reason})")
+            slurm.call("scancel", "--quiet", job.id)
+            self._pass_over(
+                self._checks[len(self.jobs) - 1], f"proof job {job.id} did not start in {waited:.0f} s ({job.reason})"
+            )
         elif waited > self._timeout:
             self.end("failed", f"proof job {job.id} was still {job.state} after {self._timeout} s")
 
     def _judge_failure(self, job: Job) -> None:
         check = self._checks[len(self.jobs) - 1]
-        proves_nothing = exit_code(job) in (check.inconclusive or [])
-        self.end("untested" if proves_nothing else "failed", describe_failure(job, check))
+        if exit_code(job) in (check.inconclusive or []):
+            self._pass_over(check, describe_failure(job, check))
+        else:
+            self.end("failed", describe_failure(job, check))

@@ -18,6 +18,7 @@ _MAX_LINES = 500
 def inspect_hook(path: str, pattern: str, options: Dict[str, Any], slurm_uid: int) -> Dict[str, Any]:
     is_glob = glob.has_magic(pattern)
     facts: Dict[str, Any] = {"path": path, "globbed": is_glob, "stray": is_glob and script.is_stray(path)}
+    facts["changed"] = _last_change(path)
     if not os.path.exists(path):
         folder = os.path.dirname(os.path.realpath(path))
         writer = other_writer(path, b"", []) if os.path.isdir(folder) else f"{folder} does not exist"
@@ -42,6 +43,13 @@ def inspect_hook(path: str, pattern: str, options: Dict[str, Any], slurm_uid: in
     return facts
 
 
+def _last_change(path: str) -> float:
+    """For a file that is missing, that of the nearest folder."""
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    return max(os.stat(path).st_ctime, os.lstat(path).st_ctime)
+
+
 def _obstacle(path: str, content: bytes, options: Dict[str, Any]) -> Any:
     if os.statvfs(path).f_flag & os.ST_NOEXEC:
         return f"{path} is on a noexec mount"
@@ -63,7 +71,7 @@ def _inspect_text(content: bytes, known_variables: List[Dict[str, str]]) -> Dict
         defects.append("syntax_error")
     return {
         "defects": defects,
-        "bom": content.startswith(script.BOM),
+        "late_shebang": clean.lstrip().startswith(b"#!"),
         "interpreter": " ".join(script.shebang(clean)[:2]),
         "is_shell": bool(runnable) and script.language(runnable or b"") in script.SHELLS,
         "shebang_is_plain": bool(runnable and interpreter_path(runnable)) and not error,

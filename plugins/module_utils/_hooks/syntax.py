@@ -10,6 +10,8 @@ from .._files.ownership import user_access
 from . import script
 
 _PARSE_PYTHON = "import sys; compile(getattr(sys.stdin, 'buffer', sys.stdin).read(), 'hook', 'exec')"
+# A shell reads no further than this, so what follows may be data or another language.
+_SHELL_END = re.compile(rb"""^(?:exit\b|(?:'''|")?exec['"]? +["'/$a-z]).*""", re.MULTILINE)
 _ENV_PATH = "/bin:/usr/bin"  # a hook gets no PATH, so env falls back on this
 
 
@@ -30,15 +32,16 @@ def syntax_error(content: bytes) -> Optional[str]:
     if not program or user_access(program) or b"\0" in content:
         return None
     if name in script.SHELLS:
-        # A script may switch extglob on itself, which -n would not see.
-        is_bash = os.path.basename(os.path.realpath(program)) == "bash"
-        argv = [program, *(["-O", "extglob"] if is_bash else []), "-n"]
+        # Under -n a script cannot switch extglob on itself.
+        extglob = b"extglob" in content and os.path.basename(os.path.realpath(program)) == "bash"
+        argv = [program, *(["-O", "extglob"] if extglob else []), "-n"]
     elif name.startswith("python"):
         argv = [program, "-E", "-S", "-c", _PARSE_PYTHON]
     else:
         return None
     result = run(argv, stdin=content)
-    if not result.rc:
+    end = _SHELL_END.search(content) if result.rc and name in script.SHELLS else None
+    if not result.rc or (end and not run(argv, stdin=content[: end.end()]).rc):
         return None
     line = re.search(r'(?:"hook", line |^[^"\n]*?: (?:line )?)(\d+)', result.err, re.MULTILINE)
     return f"{name} cannot parse " + (f"line {line[1]}" if line else "it")

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import Dict, Iterable, List, NamedTuple, Optional
 
-from .._command import Result, run
+from .._command import Result, UnknownUserError, run
 from .._errors import MedicError
 from .._hostlist import compress, expand
 from .install import find_daemons, find_program
@@ -42,7 +42,10 @@ class Slurm:
         self._env.update({name: os.environ[name] for name in _INHERITED if name in os.environ})
 
     def call(self, tool: str, *args: str, stdin: str = "", user: Optional[str] = None) -> str:
-        result = self._run(tool, args, stdin, user)
+        try:
+            result = self._run(tool, args, stdin, user)
+        except UnknownUserError as error:
+            raise RefusedError(str(error)) from error
         if result.rc:
             raise _failure(tool, result)
         return result.out

@@ -7,8 +7,6 @@ import gzip
 import itertools
 import lzma
 import os
-import re
-import textwrap
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -25,9 +23,6 @@ _PIECE = 4 << 20
 _LONGEST_PIECE = 128 << 20
 _CODECS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, b"BZh9": bz2.open}
 _OUR_REPORT = "nodemedic.prom"
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_QUOTING = re.compile(r"\n(?:[ \t]*>)+ ?")
-_SPELLINGS = {"\0": "", "\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " ", "\r\n": "\n", "\r": "\n"}
 
 
 def list_files(root: Path) -> dict[str, Path]:
@@ -93,11 +88,3 @@ def _next_piece(stream: IO[bytes], head: bytes) -> tuple[bytes, bytes]:
     while (line := stream.readline(_PIECE)).startswith((b" ", b"\t", b"}")) and len(piece) < _LONGEST_PIECE:
         piece += line
     return bytes(piece), line
-
-
-def clean(text: str) -> str:
-    """Undo what terminals, editors, web pages and mail do to pasted text. Lines keep their numbers."""
-    for found, meant in _SPELLINGS.items():
-        text = text.replace(found, meant)
-    text = _QUOTING.sub("\n", "\n" + _COLOUR.sub("", text))[1:]
-    return textwrap.dedent(text) if text.lstrip("\n").startswith((" ", "\t")) else text

@@ -15,7 +15,8 @@ from ...module_utils._logs.entries import is_stamped
 from ...module_utils._pmix.output import SLURM_VERSION
 from ...module_utils._slurm.node import Node
 from ...module_utils._slurm.node_parser import parse_nodes
-from .files import UNREADABLE, clean, read_pieces
+from .._pasted import tidy
+from .files import UNREADABLE, read_pieces
 from .lines import Line, node_of_steps, pick_lines
 from .portal import read_portal, read_version
 from .sections import split_sections
@@ -67,7 +68,7 @@ class Reading:
             self.problems[source] = f"was not read to its end: {getattr(error, 'strerror', None) or error}"
 
     def add_text(self, source: str, raw: str) -> None:
-        text = clean(raw)
+        text = tidy(raw)
         self._add_portal(source, text, raw)
         config = _CONFIG.findall(f"\n{text}")
         self.config.update(config)

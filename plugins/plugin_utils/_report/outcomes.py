@@ -25,7 +25,7 @@ def outcome_of(finding: Finding, case: Case, run: Run) -> str:
         return "held" if wanted else "reported"
     if case.verdict == "planned":
         return "planned"
-    if case.verdict in (*_FAILED, "out"):
+    if case.verdict in (*_FAILED, "out") or finding.cause.id in case.setbacks:
         return "failed"
     already_mended = "reported" if case.succeeded else "held"
     return "repaired" if finding.repair else already_mended
@@ -40,10 +40,18 @@ def proof_of(case: Case) -> str:
 
 
 def proof_for(finding: Finding, case: Case) -> str:
-    """A host without slurmd runs only its repairs' own jobs, so one repair's proof says nothing of another."""
-    if case.verdict == "passed" and not case.host.node and finding.repair and not finding.repair.checks:
-        return "repaired, not proven: there is no job that would prove it"
-    return proof_of(case)
+    """One repair's proof says nothing of another's. A host without slurmd runs only its repairs' own jobs."""
+    repair = finding.repair
+    if (
+        finding.cause.id in case.setbacks
+        or not repair
+        or not (case.verdict == "passed" or (case.succeeded and repair.unproven))
+    ):
+        return case.setbacks.get(finding.cause.id) or proof_of(case)
+    has_no_job = "there is no job that would prove it" if not case.host.node and not repair.checks else ""
+    skipped = next((case.skipped[check.name] for check in repair.checks if check.name in case.skipped), "")
+    doubt = repair.unproven or skipped or has_no_job
+    return f"repaired, not proven: {doubt}" if doubt else proof_of(case)
 
 
 def hold_of(case: Case) -> Hold | None:

@@ -52,7 +52,7 @@ const block = (label, text) => text && make("div", "", make("span", "quiet", lab
 const tag = (tone, text) => make("span", `tag ${tone}`, text);
 
 function toneOfFinding(finding) {
-  const isCured = outNodes.get(finding.node)?.decision === "resumed" && finding.proof;
+  const isCured = outNodes.get(finding.node)?.decision === "resumed" && finding.proof && finding.outcome !== "failed";
   if (isCured) return "cured";
   const node = outNodes.get(finding.node);
   if (finding.outcome === "reported" && node?.decision === "held" && node.cause === finding.cause) return "held";

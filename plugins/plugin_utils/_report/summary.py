@@ -103,6 +103,8 @@ def _causes(report: Report) -> Iterator[list[str]]:
         lines = [f"{where}{first['summary']}"]
         if result == "repaired, not proven" and not first["why"]:
             lines.append(first["proof"].removeprefix("repaired, ").replace("not", "Not", 1) + ".")
+        if result == "failed" and not first["why"]:
+            lines.append(first["proof"].replace("the", "The", 1))
         if _is_open(first) and first["advice"] not in (held.get(first["node"]), first["next_step"]):
             lines.append(f"Next: {first['advice']}")
         title = f"{first['cause']}{doubt}  {_hostlist(item['host'] for item in group)}  {result}"
@@ -130,7 +132,7 @@ def _attachments(report: Report) -> Iterator[list[str]]:
 
 def _result(finding: Item, resumed: set[str]) -> str:
     outcome: str = finding["outcome"]
-    if finding["node"] in resumed and finding["proof"]:
+    if finding["node"] in resumed and finding["proof"].startswith("proven"):
         return "repaired, proven, resumed" if outcome == "repaired" else "already mended, proven, resumed"
     if outcome == "repaired" and finding["proof"]:
         return "repaired, proven" if finding["proof"].startswith("proven") else "repaired, not proven"

@@ -57,7 +57,8 @@ def _guarded(hook: dict[str, Any], repair: Repair, patch: str) -> Remedy:
 
 
 def _commands(hook: dict[str, Any], variables: dict[str, str]) -> str:
-    scripts = {"crlf": r"1s/^\xEF\xBB\xBF//; s/\r$//", "no_shebang": "1i #!/bin/bash"}
+    shebang = r"0,/#!/{s/^\s*//;/^$/d}" if hook.get("late_shebang") else "1i #!/bin/bash"
+    scripts = {"crlf": r"1s/^\xEF\xBB\xBF//; s/\r$//", "no_shebang": shebang}
     edits = [script for defect, script in scripts.items() if defect in hook["defects"]]
     edits += [f"1a export {name}={shlex.quote(value)}" for name, value in variables.items()]
     commands = [["sed", "-i", "--follow-symlinks", edit, hook["path"]] for edit in edits]

@@ -69,6 +69,13 @@ def _shows(hook: Record, reading: Reading) -> bool:
     return bool(set(reading.defects) & set(hook["defects"]))
 
 
+def _may_have_drained(host: Host, hook: Record, failures: list[Record]) -> bool:
+    """With nothing in the log, a hook that was changed after the drain may have been whole then, and doing its job."""
+    drained = host.drain.stamp.time if host.drain else None
+    is_logged = any(could_have_drained(host, failure) for failure in failures)
+    return is_logged or drained is None or hook["changed"] < drained + 1
+
+
 def _present_faults(host: Host, hook: Record, logged: Logged, site: Site) -> Iterator[Finding]:
     title = f"{hook['phase'].title()} {hook['path']}"
     own = [(failure, reading) for failure, reading in logged if _shows(hook, reading)]
@@ -76,7 +83,9 @@ def _present_faults(host: Host, hook: Record, logged: Logged, site: Site) -> Ite
     variables = {pair["name"]: pair["value"] for _failure, pair in needed}
     state = Evidence(hook["path"], f"mode {hook['mode']}, {hook['size']} bytes" if "mode" in hook else "no such file")
     evidence = [state, *(item for failure, _reading in own for item in log_evidence(failure))]
-    common = {"explains": frozenset({hook["phase"], "hook"}), "events": _events([failure for failure, _reading in own])}
+    failures = [failure for failure, _reading in own]
+    explains = frozenset({hook["phase"], "hook"} if _may_have_drained(host, hook, failures) else ())
+    common = {"explains": explains, "events": _events(failures)}
     if hook.get("unsafe"):
         yield causes.UNSAFE_PERMISSIONS.on(host, f"{title} runs as root, but {hook['unsafe']}.", [state])
     if hook["stray"]:

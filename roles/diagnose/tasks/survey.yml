@@ -15,6 +15,7 @@
   timeout: 400
   ignore_errors: true
   ignore_unreachable: true
+  no_log: true # reasons are raw here; the summary has them masked, and any error
   register: __medic_answer
 
 - name: Choose the hosts to examine

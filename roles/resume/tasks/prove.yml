@@ -19,6 +19,7 @@
   timeout: "{{ __medic_controller.deadline }}"
   ignore_errors: true
   ignore_unreachable: true
+  no_log: true # reasons are raw here; the summary has them masked, and any error
   register: __medic_answer
 
 - name: Assign the health checks

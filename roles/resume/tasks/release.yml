@@ -17,6 +17,7 @@
   timeout: "{{ __medic_controller.deadline }}"
   ignore_errors: true
   ignore_unreachable: true
+  no_log: true # reasons are raw here; the summary has them masked, and any error
   register: __medic_answer
 
 - name: End the wave

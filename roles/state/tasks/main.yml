@@ -24,6 +24,8 @@
         ansible_host: "{{ __medic_controller.address }}"
       become: true
       timeout: "{{ __medic_controller.deadline }}"
+      ignore_errors: true
+      no_log: true # reasons are raw here; the summary has them masked, and any error
       register: __medic_answer
 
     - name: Summary

@@ -84,6 +84,20 @@ def test_syntax_is_checked_without_running_or_quoting(tmp_path):
     assert syntax_error(b"#!/bin/bash\nshopt -s extglob\nrm -f /x/!(keep)\n") is None
 
 
+@pytest.mark.parametrize(
+    ("body", "is_broken"),
+    [
+        ("rm -f /x/!(keep)", True),
+        ("exit 0\nnotes (for people)", False),
+        ("'''exec' /usr/bin/python3 $0\n' '''\nprint(1)", False),
+        ("if true; then\nexit 0", True),
+        ("exec 2>&1\nfi", True),
+    ],
+)
+def test_only_what_the_shell_would_read_counts(body, is_broken):
+    assert bool(syntax_error(f"#!/bin/bash\n{body}\n".encode())) == is_broken
+
+
 def test_env_has_no_path_to_search():
     assert interpreter_path(b"#!/usr/bin/env sh\n")
     assert not interpreter_path(b"#!/usr/bin/env sh -e\n")

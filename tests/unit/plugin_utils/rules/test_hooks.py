@@ -24,6 +24,8 @@ def judged(hooks, *failures, reason="Epilog error", **settings):
     [
         ([hook("not_executable")], [NOT_EXECUTABLE], "not_executable", True),
         ([hook("not_executable")], [], "not_executable", True),
+        ([hook("not_executable", changed=DRAINED + 60)], [], "not_executable failure_unexplained", False),
+        ([hook("not_executable", changed=DRAINED + 60)], [NOT_EXECUTABLE], "not_executable", True),
         ([hook()], [NOT_EXECUTABLE], "not_executable", True),
         ([hook()], [], "failure_unexplained", False),
         ([hook()], [HEALTH_CHECK], "exit_nonzero", False),
@@ -103,3 +105,9 @@ def test_drift_needs_a_majority_in_the_same_partitions():
     (finding,) = findings(hosts, survey(nodes))
     assert (finding["host"], finding["cause"], finding["repairable"]) == ("c", "hook_differs_from_peers", False)
     assert findings({name: hosts[name] for name in "bc"}, survey(nodes)) == []
+
+
+def test_evidence_that_trips_a_rule_holds_only_its_own_host():
+    hosts = {"a": evidence([{"defects": ["crlf"], "path": "/e"}]), "b": evidence([hook("crlf")])}
+    cases = plan(hosts, survey([node(name, "Epilog error") for name in hosts]))
+    assert {case["host"]: bool(case["held"]) for case in cases} == {"a": True, "b": False}
