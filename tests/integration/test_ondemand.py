@@ -43,7 +43,7 @@ def test_srun_in_a_desktop_gets_its_environment_back(each_cluster):
     # With this, a proof that made slurmd log in as nobody would drain its node.
     cluster.configure("SchedulerParameters=batch_sched_delay=0,sched_interval=1,requeue_setup_env_fail")
 
-    run = cluster.play("remediate", limit="ctl", diff=True, verbosity=3)
+    run = cluster.play("remediate", limit="ctl,c01", diff=True, verbosity=3)
 
     found = findings_by_file(run, "step_env_lost")
     assert {path: item["outcome"] for path, item in found.items()} == {

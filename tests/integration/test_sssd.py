@@ -36,6 +36,7 @@ def slow_and_managed(cluster, node):
 
 
 def profile_that_exits(cluster, node):
+    ldap.join(cluster, node, ldap_uri=ldap.DIRECT_URI)
     cluster.write(node, "/etc/profile.d/quit.sh", '[ "$USER" != alice ] || exit\n')
 
 
@@ -45,6 +46,7 @@ BREAKS = {
     "c03": lambda cluster, node: slow(cluster, node, 40),
     "c04": lambda cluster, node: ldap.join(cluster, node, ldap_default_authtok="Wrong-" + ldap.PASSWORD),
     "c05": profile_that_exits,
+    "c06": lambda cluster, node: ldap.join(cluster, node, ldap_search_base=f"cn=science,{ldap.BASE}"),
 }
 
 
@@ -84,7 +86,8 @@ def test_each_drained_node_gets_its_own_cause_and_cure(new_cluster):
     assert "only the directory can cure" in run.node("c03")["why"]
     assert run.causes("c04") == {"ldap_bind_failed", "login_env_lost"}
     assert run.finding("c04", "ldap_bind_failed")["details"]["measured"]["status"] == "not_measured"
-    for node in ("c02", "c03", "c04"):
+    assert "u1 is unknown there" in run.node("c06")["why"]
+    for node in ("c02", "c03", "c04", "c06"):
         expect_drained(cluster, node, REASON)
 
     assert "login scripts" in run.finding("c05", "login_env_lost")["summary"]

@@ -17,9 +17,13 @@ from .store import Store
 _MAX_HELD_JOBS = 200
 _SETTINGS = (
     "ClusterName",
+    "Epilog",
+    "Epilog[0]",  # from 24.05 on there may be several
     "HealthCheckInterval",
     "HealthCheckProgram",
     "MpiDefault",
+    "Prolog",
+    "Prolog[0]",
     "ReturnToService",
     "SLURM_CONF",
     "SLURM_VERSION",

@@ -1,15 +1,21 @@
-"""The journal's last words: of a unit, or of the boot before this one."""
+"""How long this boot has lasted, and the journal's last words: of a unit, or of the boot before."""
 
 import shutil
+import time
 from typing import Any, Dict, List, Sequence
 
 from .._command import SYSTEM_PATH, output_of
 from .._logs.scan import scan
 
+_CLOCK_BOOTTIME = 7  # which Python 3.6 does not name
 _TROUBLE = ("panic", "Hardware Error", "Out of memory", "lockup", "BUG:", "Oops", "Xid", "EDAC", "temperature above")
 _ORDERLY = ("System is rebooting", "System is powering down", "Shutting down.", "reboot.target", "poweroff.target")
 # Users' own messages are left out: they say nothing of a crash, and may be private.
 _SYSTEM = ("_TRANSPORT=kernel", "+", "_PID=1", "+", "_SYSTEMD_UNIT=systemd-logind.service")
+
+
+def uptime() -> float:
+    return time.clock_gettime(_CLOCK_BOOTTIME)
 
 
 def journal_tail(selection: Sequence[str], count: int) -> List[str]:

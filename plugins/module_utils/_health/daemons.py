@@ -6,6 +6,7 @@ from typing import Any, Dict, List, Optional
 
 from .._errors import MedicError
 from .._files.service import Service, unit_properties
+from .boots import journal_tail
 
 Unit = Dict[str, Any]
 
@@ -21,13 +22,17 @@ _JOB = re.compile(r"\b(Stopping|Starting|Started) ")
 _LAST_WORDS = 8
 
 
-def describe(name: str) -> Unit:
+def state_of(name: str) -> Unit:
     shown = unit_properties(name, *_PROPERTIES.values()) if os.path.isdir("/run/systemd/system") else {}
     unit: Unit = {key: shown.get(known_as, "") for key, known_as in _PROPERTIES.items()}
     unit.update(load=unit["load"] or "not-found", running=unit["active"] in ("active", "reloading"))
-    if not unit["running"] and unit["load"] != "not-found":
-        from .boots import journal_tail
+    return unit
 
+
+def describe(name: str) -> Unit:
+    """Its state and, unless it runs, how it ended."""
+    unit = state_of(name)
+    if not unit["running"] and unit["load"] != "not-found":
         jobs = journal_tail(["--boot", "_PID=1", f"UNIT={name}.service"], 30)
         unit.update(asked_to_stop=was_asked_to_stop(jobs), journal=journal_tail([f"--unit={name}"], _LAST_WORDS))
     return unit

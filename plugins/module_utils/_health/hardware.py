@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import time
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 from .._command import run
@@ -12,6 +11,7 @@ from .._hostlist import expand
 from .._redact import redact
 from .._slurm.conf import Conf, logical_lines, pairs
 from .._slurm.slurmd import Slurmd
+from .boots import uptime
 
 _GPU_VENDORS = ("0x10de", "0x1002")
 _GPU_CLASSES = ("0x0300", "0x0302", "0x0380", "0x1200")
@@ -21,15 +21,14 @@ def machine() -> Dict[str, Any]:
     """Cheap enough for every host, so that a node can be set beside its peers. Memory is counted as slurmd does."""
     return {
         "kernel": os.uname().release,
-        "uptime": time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", 7)),  # Python 3.6 lacks the name
+        "uptime": uptime(),
         "cpus": os.cpu_count(),
         "memory": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20,
     }
 
 
 def describe(slurmd: Slurmd) -> Dict[str, Any]:
-    libraries = slurmd.daemon and slurmd.daemon.env.get("LD_LIBRARY_PATH")
-    result = run([slurmd.program, "-C"], env={"LD_LIBRARY_PATH": libraries} if libraries else None)
+    result = run([slurmd.program, "-C"], env=slurmd.library_env)
     found = parse_detected(result.out)
     if not found:
         raise MedicError(f"`slurmd -C` printed no hardware: {(result.err or result.out).strip()[:200]!r}")

@@ -10,9 +10,10 @@ from .._logs.stamps import parse_time
 Event = Dict[str, Any]
 
 MAX_PER_KIND = 200
+NO_SPACE = b"No space left on device"
 NEEDLES = (
     b"STEPD TERMINATED",
-    b"No space left on device",
+    NO_SPACE,
     b"Munge ",
     b"CODED: ",
     b"Setting node ",

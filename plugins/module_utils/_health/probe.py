@@ -1,12 +1,12 @@
 """Gathers evidence about a node's daemons, hardware and processes. What is slow is done only when asked for."""
 
 import os
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from .._errors import MedicError
 from .._request import Request
 from .._slurm.slurmd import Slurmd
-from . import daemons, hardware, log, munge, spool
+from . import boots, daemons, hardware, log, munge, spool
 
 
 def probe(request: Request) -> Dict[str, Any]:
@@ -29,7 +29,7 @@ def probe(request: Request) -> Dict[str, Any]:
         evidence["daemons"]["munge"] = munge.describe(slurmd.conf.get("AuthInfo"))
     evidence["spool"] = spool.describe(_spool_dir(slurmd), slurmd.expand(slurmd.conf.get("SlurmdLogFile") or ""))
     if "log" in inspect:
-        evidence["log"] = log.digest(slurmd.log(log.NEEDLES, request.since))
+        evidence["log"] = _events(slurmd, evidence["spool"].get("holds_log", False), request.since)
     if "hardware" in inspect:
         evidence["hardware"] = hardware.describe(slurmd)
     if "processes" in inspect:
@@ -37,14 +37,20 @@ def probe(request: Request) -> Dict[str, Any]:
 
         evidence["processes"] = survey({event["job"] for event in evidence.get("log", []) if "job" in event})
     if "previous_boot" in inspect or _booted_since(evidence["machine"], options.get("uptime")):
-        from .boots import previous_boot
-
-        evidence["previous_boot"] = previous_boot()
+        evidence["previous_boot"] = boots.previous_boot()
     return {**evidence, **_signatures(request)}
 
 
+def _events(slurmd: Slurmd, log_is_on_spool: bool, since: float) -> List[log.Event]:
+    """A log on a full file system cannot record that, but the journal may have."""
+    events = log.digest(slurmd.log(log.NEEDLES, since))
+    if log_is_on_spool and not any(event["kind"] == "no_space" for event in events):
+        events += log.digest(slurmd.journal([log.NO_SPACE], since))
+    return events
+
+
 def _spool_dir(slurmd: Slurmd) -> str:
-    named = (slurmd.daemon and slurmd.daemon.option("-d")) or slurmd.conf.get("SlurmdSpoolDir")
+    named = slurmd.conf.get("SlurmdSpoolDir")
     return os.path.realpath(slurmd.expand(named or "/var/spool/slurmd"))
 
 

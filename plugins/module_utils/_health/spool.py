@@ -8,7 +8,7 @@ import stat
 import time
 from typing import Any, Dict, Iterator, List, Tuple
 
-from .._redact import redact
+from .._text import printable
 
 _ROOM = 100 << 20
 _ROOM_INODES = 1000
@@ -57,7 +57,7 @@ def largest(top: str, seconds: float) -> Dict[str, Any]:
                 files = _keep(files, status.st_blocks * 512, path)
         by_bytes, by_entries = _keep(by_bytes, size, folder), _keep(by_entries, count, folder)
     found = {"files": files, "folders": by_bytes, "crowded": by_entries}
-    named = {key: [[figure, _printable(path)] for figure, path in items] for key, items in found.items()}
+    named = {key: [[figure, printable(path)[:300]] for figure, path in items] for key, items in found.items()}
     return {"mount": top, "cut": time.monotonic() >= end, **named}
 
 
@@ -88,7 +88,3 @@ def _mount_point(path: str) -> str:
     while not os.path.ismount(path):
         path = os.path.dirname(path)
     return path
-
-
-def _printable(path: str) -> str:
-    return redact(os.fsencode(path).decode(errors="replace"))[:300]

@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import os
+import re
 import stat
 import zlib
 from typing import Any, Dict, List
@@ -13,6 +14,10 @@ from . import script
 from .syntax import interpreter_path, syntax_error
 
 _MAX_LINES = 500
+_JOB_USER = re.compile(rb"SLURM_(?:JOB_(?:USER|UID|GID)|UID)|\bsqueue\b|\bshow +job")
+_OTHER_FILE = re.compile(
+    rb"(?:^|[;&|(){!`]|\b(?:if|then|do|else)\b)[ \t]*(?:source|\.)[ \t]|\brun-parts\b|log\.d\b", re.MULTILINE
+)
 
 
 def inspect_hook(path: str, pattern: str, options: Dict[str, Any], slurm_uid: int) -> Dict[str, Any]:
@@ -35,12 +40,21 @@ def inspect_hook(path: str, pattern: str, options: Dict[str, Any], slurm_uid: in
         other_writer=_obstacle(path, content, options),
         user_access=user_access(path),
         unsafe=user_access(path, slurm_uid) or (user_access(os.path.dirname(path), slurm_uid) if is_glob else None),
+        may_use_job_user=may_use_job_user(content),
         defects=[] if os.access(path, os.X_OK) else ["not_executable"],
     )
     if not script.is_binary(content) and len(content) <= MAX_SIZE:
         text = _inspect_text(content, options.get("env") or [])
         facts.update(text, defects=facts["defects"] + text["defects"])
     return facts
+
+
+def may_use_job_user(content: bytes) -> bool:
+    """Whether it can matter to the hook whose job it is. What cannot be read here is taken to."""
+    if b"\0" in content or script.is_binary(content) or len(content) > MAX_SIZE:
+        return True
+    code = re.sub(rb"(?m)^[ \t]*#.*", b"", script.with_unix_line_ends(content))
+    return bool(_JOB_USER.search(code) or _OTHER_FILE.search(code))
 
 
 def _last_change(path: str) -> float:

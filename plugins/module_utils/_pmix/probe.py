@@ -7,10 +7,10 @@ from typing import Any, Dict, List, Tuple
 
 from .._errors import MedicError
 from .._files.ownership import other_writer
-from .._redact import redact
 from .._request import Request
 from .._slurm.install import Daemon, find_daemons
 from .._slurm.slurmd import Slurmd
+from .._text import printable
 from . import mpi_conf, settings
 from .servers import find_servers, mapped_files
 from .uptake import has_read
@@ -75,9 +75,9 @@ def _read_conf(path: str, request: Request) -> Tuple[List[mpi_conf.Statement], D
     return found, {
         "path": path,
         "holder": holder,  # the file that has the PMIxEnv line
-        "statement": _printable(raw) if len(raw) <= _MAX_STATEMENT else None,
+        "statement": printable(raw) if len(raw) <= _MAX_STATEMENT else None,
         "settings": _bounded(list(settings.in_mpi_conf(found))),
-        "error": error and _printable(error),
+        "error": error and printable(error),
         "other_writer": other_writer(holder, content, request.options.get("allow_managed", [])),
     }
 
@@ -85,7 +85,3 @@ def _read_conf(path: str, request: Request) -> Tuple[List[mpi_conf.Statement], D
 def _bounded(found: List[settings.Setting]) -> List[Dict[str, Any]]:
     """Those that work come last and are kept, so that a cut loses only repeated mistakes."""
     return [setting._asdict() for setting in sorted(found, key=lambda setting: not setting.flaw)[-_MAX_SETTINGS:]]
-
-
-def _printable(text: str) -> str:
-    return redact(text.encode(errors="replace").decode())

@@ -31,7 +31,7 @@ def check_plugins(before: Set[int], slurmd: Slurmd) -> None:
 
 def _check_config(slurmd: Slurmd, daemon: Daemon, bin_dir: Optional[str]) -> None:
     """A reload reads slurm.conf too. This command parses it, and asks no daemon."""
-    env = {"SLURM_CONF": slurmd.conf.path, "LD_LIBRARY_PATH": daemon.env.get("LD_LIBRARY_PATH", "")}
+    env = {"SLURM_CONF": slurmd.conf.path, **slurmd.library_env}
     result = run([find_program("scontrol", [daemon], bin_dir), "show", "hostnames", "node"], env=env)
     if result.rc or re.search("Pars(?:e|ing) error|not a valid", result.err):
         said = next(iter(result.err.splitlines()), "")[:300]

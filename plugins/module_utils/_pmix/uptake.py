@@ -10,6 +10,7 @@ import re
 import time
 from typing import Iterator, List, Optional
 
+from .._health.boots import uptime
 from .mpi_conf import Statement, env_statement, env_value
 
 _CLOCK_SKEW = 300  # a file server stamps a shared file by its own clock
@@ -36,7 +37,7 @@ def has_read(pid: int, path: str, found: List[Statement]) -> Optional[bool]:
 def _started(pid: int) -> float:
     with open(f"/proc/{pid}/stat", encoding="utf-8", errors="replace") as file:
         ticks = int(file.read().rpartition(")")[2].split()[19])
-    booted = time.time() - time.clock_gettime(7)  # CLOCK_BOOTTIME, which Python 3.6 does not name
+    booted = time.time() - uptime()
     return booted + ticks / os.sysconf("SC_CLK_TCK")
 
 

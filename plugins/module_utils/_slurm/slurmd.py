@@ -32,8 +32,14 @@ class Slurmd:
     def configless(self) -> bool:
         return "conf-cache" in os.path.realpath(self.conf.path).split(os.sep)
 
+    @property
+    def library_env(self) -> Dict[str, str]:
+        """What Slurm's programs need to find the libraries that the daemon found."""
+        path = self.daemon.env.get("LD_LIBRARY_PATH") if self.daemon else None
+        return {"LD_LIBRARY_PATH": path} if path else {}
+
     def version(self) -> Tuple[int, ...]:
-        banner = run([self.program, "-V"], env=self._library_path()).out
+        banner = run([self.program, "-V"], env=self.library_env).out
         match = re.search(r"(\d+)\.(\d+)\.(\d+)", banner)
         if not match:
             raise MedicError(f"`slurmd -V` printed no version: {banner.strip()!r}")
@@ -47,13 +53,12 @@ class Slurmd:
         if path and log_files(path):
             return read_log(path, needles, since)
         if os.path.isdir("/run/systemd/journal"):
-            return read_journal(["--unit=slurmd", "--unit=slurmstepd.scope"], needles, since)
+            return self.journal(needles, since)
         entries = (entry for name in _SYSLOG_FILES for entry in read_log(name, needles, since))
         return (entry for entry in entries if (entry.program or "").startswith("slurm"))
 
-    def _library_path(self) -> Optional[Dict[str, str]]:
-        path = self.daemon.env.get("LD_LIBRARY_PATH") if self.daemon else None
-        return {"LD_LIBRARY_PATH": path} if path else None
+    def journal(self, needles: Sequence[bytes], since: float) -> Iterator[Entry]:
+        return read_journal(["--unit=slurmd", "--unit=slurmstepd.scope"], needles, since)
 
     def _conf_path(self) -> str:
         cache = f"{CONF_CACHE}/slurm.conf"
@@ -66,10 +71,16 @@ class Slurmd:
             folders = [f"{prefix}/etc", *_CONF_DIRS]
             named = [] if self.daemon else _named_in_env_files()
             candidates = [*named, *(f"{folder}/slurm.conf" for folder in folders), cache]
+            # A unit's drop-in or DNS can make it configless too.
+            candidates += [] if self.daemon else _in_spools()
         for path in candidates:
             if os.path.isfile(path):
                 return path
-        raise MedicError(f"slurmd's config was not found; looked for {', '.join(candidates)}")
+        raise MedicError(f"slurmd's config was not found; looked for {', '.join(dict.fromkeys(candidates))}")
+
+
+def _in_spools() -> List[str]:
+    return [f"{spool}/conf-cache/slurm.conf" for spool in _USUAL_SPOOLS]
 
 
 def _named_in_env_files() -> List[str]:
@@ -79,7 +90,6 @@ def _named_in_env_files() -> List[str]:
         with open(path, encoding="utf-8", errors="replace") as file:
             text = re.sub("#.*", "", file.read())
         if "--conf-server" in text:
-            caches = [CONF_CACHE, *(f"{spool}/conf-cache" for spool in _USUAL_SPOOLS)]
-            named += [f"{cache}/slurm.conf" for cache in caches]
+            named += [f"{CONF_CACHE}/slurm.conf", *_in_spools()]
         named += re.findall(r"""(?:SLURM_CONF=["']?|[\s"']-f\s*)(/[^\s"']+)""", text)
     return [*named, *filter(None, [os.environ.get("SLURM_CONF")])]

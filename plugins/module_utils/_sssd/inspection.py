@@ -12,7 +12,7 @@ from .._files.backups import Backups
 from .._files.ownership import other_writer
 from . import config
 from .measure import measure
-from .values import MAX_SEARCH_TIMEOUT, is_secret, search_timeout
+from .values import MAX_SEARCH_TIMEOUT, SERVER_KEYS, is_secret, search_timeout
 
 Record = Dict[str, Any]
 
@@ -56,12 +56,19 @@ def _describe(name: str, options: config.Options, files: List[config.File], aske
     return {
         "provider": options["id_provider"].lower(),
         "search_timeout": search_timeout(options),
+        "can_fail_over": can_fail_over(options),
         "debug_level": config.number(options.get("debug_level") or options.get("debug", "")),
         "options": {key: options.get(key) for key in asked.get("options", []) if not is_secret(key)},
         "keys_by_file": list(keys.items()),  # as a list, since the order matters
         "other_writers": {file.path: other_writer(*file, allowed) for file in files if file.path in keys},
         "modified": max(map(os.path.getmtime, keys)),
     }
+
+
+def can_fail_over(options: config.Options) -> bool:
+    """DNS, which is asked where no server is named, may give several."""
+    servers = {server for key in SERVER_KEYS for server in config.split_list(options.get(key, ""))}
+    return len(servers) != 1 or "_srv_" in servers
 
 
 def _search_to_repeat(log: Optional[Record]) -> Record:

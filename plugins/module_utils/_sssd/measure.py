@@ -15,6 +15,7 @@ from .._command import SYSTEM_PATH, DeadlineError, run
 from .._errors import MedicError
 from .._redact import MASK, redact
 from .config import Options, flag, split_list
+from .values import NO_LDAPSEARCH
 
 Record = Dict[str, Any]
 
@@ -133,7 +134,7 @@ def _first_reachable(uris: List[str]) -> Tuple[str, Optional[str]]:
 
 def _time(call: Call, deadline: float) -> Record:
     if not shutil.which("ldapsearch", path=SYSTEM_PATH):
-        raise MedicError("ldapsearch is not installed (it is in openldap-clients or ldap-utils)")
+        raise MedicError(NO_LDAPSEARCH)
     began = time.monotonic()
     try:
         result = run(call.argv, deadline, call.stdin, call.env)

@@ -1,17 +1,16 @@
 """Gathers evidence about SSSD and jobs' login environments.
 
 Options: `slurmd` (read its log), `slurmctld_log` (its path; empty for the journal), `measure_seconds`,
-`options` (more of a domain's options to return), `state_dir` and `allow_managed`.
+`options` (more of a domain's options to return), `users` (to look up), `state_dir` and `allow_managed`.
 """
 
 import heapq
-import os
 from typing import Any, Dict, Iterator, List
 
-from .._files.service import unit_properties
+from .._health.daemons import state_of
 from .._logs.sources import read_journal, read_log
 from .._request import Request
-from . import config, logins
+from . import accounts, config, logins
 from .events import NEEDLES, Event, events
 from .log import digest_events
 
@@ -23,6 +22,12 @@ _PROVIDERS = ("ldap", "ad", "ipa")
 
 
 def probe(request: Request) -> Record:
+    """Users come last, since a lookup can make SSSD log."""
+    evidence, users = _logs_and_domains(request), request.options.get("users")
+    return {**evidence, "users": accounts.look_up(users)} if users else evidence
+
+
+def _logs_and_domains(request: Request) -> Record:
     evidence = {**_lost_logins(request), **_refused_launches(request)}
     files = config.read_files()
     active = config.active_domains(config.merge(files))
@@ -76,7 +81,5 @@ def _events(domains: List[str], since: float) -> Iterator[Event]:
 
 
 def _service() -> Record:
-    if not os.path.isdir("/run/systemd/system"):
-        return {}
-    shown = unit_properties("sssd.service", "ActiveState", "UnitFileState")
-    return {"state": shown.get("ActiveState"), "at_boot": shown.get("UnitFileState")}
+    unit = state_of("sssd.service")
+    return {"state": unit["active"], "at_boot": unit["enabled"]}

@@ -7,6 +7,8 @@ from .._errors import MedicError
 from .config import Options, number, split_list
 
 SEARCH_TIMEOUT = "ldap_search_timeout"
+SERVER_KEYS = ("ldap_uri", "ldap_backup_uri", "ad_server", "ad_backup_server", "ipa_server", "ipa_backup_server")
+NO_LDAPSEARCH = "ldapsearch is not installed (it is in openldap-clients or ldap-utils)"
 DEFAULT_SEARCH_TIMEOUT = 6
 LOGIN_LIMIT = 120  # slurmd's fixed wait for `su - USER`
 SEARCHES_PER_LOGIN = 5  # one after another, for a user who is not cached

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from ...module_utils._controller.proof_job import Check
 from ...module_utils._ondemand.wrapper import render
+from .._rules.proof_users import NOBODY, proof_user
 from .._site import Site
 
 # printenv, since bash invents a PATH of its own. A step that only finds its program would pass by luck.
@@ -54,11 +55,6 @@ _INCONCLUSIVE = [22, 23, 24, 25]
 Scripts = Mapping[str, Mapping[str, str]]  # for each template, its header and wrapper
 
 
-def proof_user(site: Site) -> str:
-    """A wrapper is written for users: root runs it only if someone asks for that."""
-    return str(site.settings.canary_user) if "canary_user" in site.settings.given else "nobody"
-
-
 def step_checks(cluster: str, scripts: Scripts, site: Site) -> Iterator[Check]:
     is_real = _can_log_in(site)
     for templates, script in _distinct(scripts):
@@ -75,7 +71,7 @@ def guard_checks(cluster: str, scripts: Scripts, site: Site) -> Iterator[Check]:
 def _can_log_in(site: Site) -> bool:
     """A login that fails, as nobody's does, is logged as a fault; with this parameter it also drains the node."""
     drains = "requeue_setup_env_fail" in site.cluster.config.get("SchedulerParameters", "").lower()
-    return proof_user(site) != "nobody" and not drains
+    return proof_user(site.settings) != NOBODY and not drains
 
 
 def _distinct(scripts: Scripts) -> Iterator[tuple[str, str]]:
@@ -91,4 +87,4 @@ def _harness(script: str, setting: str, verdicts: dict[str, int]) -> str:
 
 
 def _check(name: str, script: str, export: str, site: Site) -> Check:
-    return Check(name, script, proof_user(site), [f"--export={export}"], _MEANINGS, _INCONCLUSIVE)
+    return Check(name, script, proof_user(site.settings), [f"--export={export}"], _MEANINGS, _INCONCLUSIVE)

@@ -10,8 +10,9 @@ from ...module_utils._sssd.log import MAX_KEPT
 from ...module_utils._sssd.values import LOGIN_LIMIT
 from .._findings import Cause, Evidence, Finding
 from .._site import Host, Site
-from .login_env_proof import login_checks
-from .sssd_domain import Domain, Record, describe_failure, domains_of, drained_for_env, is_stopped, quote
+from .login_env_proof import login_checks, login_user
+from .node_facts import quote as quote_lines
+from .sssd_domain import Domain, Record, describe_failure, domains_of, drained_for_env, held_users, is_stopped, quote
 
 LOGIN_ENV_LOST = Cause(
     "login_env_lost",
@@ -38,6 +39,8 @@ _OP_FAILURE = 0x40  # the debug level of a timeout in 1.16, and of going offline
 _WATCHDOG = 40  # a blocked process is killed after three missed heartbeats of 10 s
 _AT_DRAIN = 300
 _QUOTED = 3
+_STALLS = ("search_timeout", "watchdog")  # these fail a lookup even where SSSD logs no going offline
+_VOUCH = "Once its users can log in there, run nodemedic.slurm.resume, or set medic_canary_user to such an account."
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Suspect:
     text: str
     advice: str = LOGIN_ENV_LOST.advice
     evidence: list[Evidence] = field(default_factory=list)
+    is_outage: bool = False  # SSSD is known to have failed lookups then
 
 
 class Story(NamedTuple):
@@ -75,7 +79,7 @@ def _lost(host: Host, logins: list[Record], site: Site) -> Finding:
     total = host.evidence["sssd"]["lost_login_count"]
     more = {**_record(stories, total), "advice": suspect.advice, **_way_back(host, stories, site)}
     summary = text + (f" In all, {total} jobs got none." if total > 1 else "")
-    return LOGIN_ENV_LOST.on(host, summary, [*_lines(login), *suspect.evidence], **more)
+    return LOGIN_ENV_LOST.on(host, summary, [*quote_lines([login]), *suspect.evidence], **more)
 
 
 def _refused(host: Host, launches: list[Record]) -> Finding:
@@ -86,7 +90,7 @@ def _refused(host: Host, launches: list[Record]) -> Finding:
     text, suspect, launch = stories[-1]
     jobs = ",".join(dict.fromkeys(str(launch["job"]) for launch in launches))
     record = _record(stories, host.evidence["sssd"]["refused_launch_count"])
-    return JOB_USER_UNKNOWN.on(host, f"{text} Jobs: {jobs}.", [*_lines(launch), *suspect.evidence], **record)
+    return JOB_USER_UNKNOWN.on(host, f"{text} Jobs: {jobs}.", [*quote_lines([launch]), *suspect.evidence], **record)
 
 
 def _story(host: Host, job: Record, what: str) -> Story:
@@ -125,7 +129,7 @@ def _outage(domain: Domain, job: Record) -> Suspect | None:
     cause = outage["cause"]
     text = f"SSSD was offline from {domain.host.clock(outage['time'])}"
     text += f" after {describe_failure(cause)}" if cause else ""
-    return Suspect("sssd", text, evidence=[*map(quote, [cause] if cause else []), quote(outage)])
+    return Suspect("sssd", text, evidence=[*map(quote, [cause] if cause else []), quote(outage)], is_outage=True)
 
 
 def _failure_nearby(domain: Domain, job: Record) -> Suspect | None:
@@ -136,7 +140,7 @@ def _failure_nearby(domain: Domain, job: Record) -> Suspect | None:
         for failure in failures:
             if failure["time"] and began <= failure["time"] <= end:
                 text = f"SSSD logged {describe_failure(failure)} at {domain.host.clock(failure['time'])}"
-                return Suspect("sssd", text, evidence=[quote(failure)])
+                return Suspect("sssd", text, evidence=[quote(failure)], is_outage=kind in _STALLS)
     return None
 
 
@@ -145,7 +149,7 @@ def _slow_login(domain: Domain, job: Record) -> Suspect | None:
     if job.get("how") != "timeout" or not domain.is_slow:
         return None
     text = f"SSSD logged no failure, but a login makes many searches and one takes {domain.seconds:.0f} s or more now"
-    return Suspect("sssd", text, evidence=domain.measurement_evidence())
+    return Suspect("sssd", text, evidence=domain.measurement_evidence(), is_outage=True)
 
 
 def _doubt(host: Host, job: Record) -> Suspect | None:
@@ -191,8 +195,13 @@ def _way_back(host: Host, stories: list[Story], site: Site) -> dict[str, Any]:
     if not host.drain or not drained_for_env(host) or "domains" not in host.evidence["sssd"]:
         return {}
     drained = host.drain.stamp.time or 0
-    if not any(abs((story.job["time"] or 0) - drained) <= _AT_DRAIN for story in stories):
+    at_drain = [story for story in stories if abs((story.job["time"] or 0) - drained) <= _AT_DRAIN]
+    if not at_drain:
         return {"blocks": True, "obstacle": "slurmd's log shows no such failure at the time of the drain"}
+    doubt = None if all(story.suspect.is_outage for story in at_drain) else _doubt_of_users(host, site)
+    if doubt and not is_stopped(host):
+        obstacle = f"no outage of SSSD explains the drain, and {doubt}"
+        return {"blocks": True, "obstacle": obstacle, "advice": f"{at_drain[-1].suspect.advice} {_VOUCH}"}
     domains = [domain for domain in domains_of(host) if domain.config]
     was_sssd = any(story.suspect.kind != "login_scripts" for story in stories)
     if is_stopped(host) or (was_sssd and not all(domain.is_well for domain in domains)):
@@ -200,6 +209,17 @@ def _way_back(host: Host, stories: list[Story], site: Site) -> dict[str, Any]:
     if any(_may_be_offline(domain) for domain in domains):
         return {"advice": "Its directory answers, but SSSD may not have retried yet. Run again in two minutes."}
     return {"gone": True, "explains": frozenset({"job_env"}), "checks": login_checks(host, site.settings)}
+
+
+def _doubt_of_users(host: Host, site: Site) -> str | None:
+    """Local root can log in on a node where no user can, so a proof as root needs other evidence beside it."""
+    if login_user(site.settings) != "root":
+        return None
+    users, seen = held_users(site), host.evidence["sssd"].get("users", {})
+    troubles = [f"{user} {seen.get(user, 'was not looked up')}" for user in users if seen.get(user, True)]
+    if troubles:
+        return f"of the users whose jobs Slurm holds, {troubles[0]}"
+    return None if users else "no held job names a user to look up"
 
 
 def _may_be_offline(domain: Domain) -> bool:
@@ -211,7 +231,3 @@ def _record(stories: list[Story], total: int) -> dict[str, Any]:
     jobs = [{**{key: job[key] for key in ("job", "uid", "time")}, "suspect": who.kind} for _text, who, job in stories]
     events = [(job["time"], text) for text, _suspect, job in stories[-_QUOTED:] if job["time"]]
     return {"events": events, "details": {"count": total, "jobs": jobs}}
-
-
-def _lines(job: Record) -> list[Evidence]:
-    return [Evidence(job["source"], line) for line in job["lines"]]

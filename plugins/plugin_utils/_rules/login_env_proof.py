@@ -7,6 +7,7 @@ import shlex
 from ...module_utils._controller.proof_job import Check
 from .._settings import Settings
 from .._site import Host
+from .proof_users import NOBODY, proof_user
 
 # printenv, since bash makes up a PATH of its own when it inherits none.
 _LOGIN = """\
@@ -31,11 +32,16 @@ exit 0
 _CODES = {"3": "it got no login environment under --export=NONE", "4": "SSSD was offline after one lookup"}
 
 
+def login_user(settings: Settings) -> str:
+    """The account nobody has no login shell, so it would fail on any node."""
+    return proof_user(settings, default="root", unfit=[NOBODY])
+
+
 def login_checks(host: Host, settings: Settings) -> tuple[Check, ...]:
-    """A job says nothing of a host that is no node. nobody has no login shell, so it would fail on any node."""
+    """A job says nothing of a host that is no node."""
     if not host.node:
         return ()
-    if "canary_user" in settings.given and settings.canary_user not in ("root", "nobody"):
+    if login_user(settings) != "root":
         return (_check("--export=NONE got its login environment", _LOGIN, None),)
     domains = list(host.evidence["sssd"]["domains"])
     lookup = ", and SSSD logged no outage over an uncached lookup" if domains else ""

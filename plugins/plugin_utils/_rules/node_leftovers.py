@@ -79,11 +79,12 @@ def full_spool(host: Host, site: Site) -> Iterator[Finding]:
         more["fails_every_job"] = _is_full(spool)
         yield causes.SPOOL_FULL.on(host, summary, evidence, **more)
         return
-    elif events or spool["holds_log"]:  # a log on the same full disk cannot have recorded it
+    elif events:
         summary = f"Its spool was full, and has room again. {_room(spool)}"
         more.update(_GONE)
     else:
         summary = f"{_room(spool)} But {_NOT_LOGGED}"
+        summary += " Or the log, which is on the same file system, could not be written." if spool["holds_log"] else ""
         more.update(confirmed=False, advice=_ASK)
     if explains:
         yield causes.SPOOL_FULL.on(host, summary, evidence, **more)

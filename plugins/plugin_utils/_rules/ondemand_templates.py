@@ -16,6 +16,7 @@ from .._ondemand import proof
 from .._ondemand.portal import Portal, Record
 from .._site import Site
 from .ondemand_causes import HOME_UNGUARDED, STEP_ENV_LOST
+from .proof_users import placement, proof_user
 
 ROLE = "fix_job_env"
 PICK_UP = (
@@ -118,23 +119,25 @@ class _ClusterFile:
             # As diagnosed, or as this run's other edit leaves it.
             "checksums": [self.cluster["checksum"], *(other["checksum"] for other in self.cluster["drafts"].values())],
         }
-        unproven = self._why_unproven(draft["scripts"])
-        checks = () if unproven else self._checks(fix, draft["scripts"])
+        where, nowhere = placement(self.portal.host, proof_user(self.site.settings), self.site)
+        unproven = self._why_unproven(draft["scripts"]) or nowhere
+        checks = () if unproven else self._checks(fix, draft["scripts"], where)
         note = "\n".join([*([f"No job can prove this edit: {unproven}."] if unproven else []), PICK_UP])
-        return {**remedy, "repair": Repair(ROLE, args, checks, proof_optional=True), "note": note}
+        return {**remedy, "repair": Repair(ROLE, args, checks, proof_optional=True, unproven=unproven), "note": note}
 
     def _why_unproven(self, scripts: Record) -> str | None:
         if not self.portal.is_ours(self.cluster, self.site):
             return "the file is not known to submit to this cluster"
         if None in scripts.values():
             return "a wrapper seems to hold a secret, or is very long, so it does not leave the portal"
-        if self.cluster["user_access"] and proof.proof_user(self.site) == "root":
+        if self.cluster["user_access"] and proof_user(self.site.settings) == "root":
             return f"the wrapper would run as root, but {self.cluster['user_access']}"
         return None
 
-    def _checks(self, fix: str, scripts: Record) -> tuple[Check, ...]:
+    def _checks(self, fix: str, scripts: Record, where: list[str]) -> tuple[Check, ...]:
         checks = proof.step_checks if fix == "step_env" else proof.guard_checks
-        return tuple(checks(cluster_id(self.path), scripts, self.site))
+        made = checks(cluster_id(self.path), scripts, self.site)
+        return tuple(check._replace(args=[*(check.args or []), *where]) for check in made)
 
     def _draft(self, fix: str) -> Record:
         return dict(self.cluster.get("drafts", {}).get(fix, {}))

@@ -14,9 +14,9 @@ from .._pmix import choice
 from .._pmix.canary import AWAITING_RECONFIGURE, canary
 from .._pmix.pairs import FIRST_WITH_MPI_CONF
 from .._pmix.server import Record, Server, servers_of
-from .._settings import Settings
 from .._site import Host, Site
 from .pmix_causes import SHMEM_PERMISSION
+from .proof_users import proof_user, why_not_on
 
 ROLE = "fix_pmix"
 _CURE = "This is a workaround. The cure is Slurm 23.02.3 or later, built against this PMIx."
@@ -41,7 +41,7 @@ def compare(site: Site) -> Iterator[Finding]:
             finding.advice = f"{_RECONFIGURE} {_CURE}"
         elif not finding.obstacle:
             finding.obstacle = _file_obstacle(exposed[0].seen["mpi_conf"]) or _node_obstacle(host)
-            finding.repair = None if finding.obstacle else _repair(host, exposed, site.settings)
+            finding.repair = None if finding.obstacle else _repair(host, exposed, site)
             finding.note = "" if finding.obstacle else _CURE
         yield finding
     yield from (_on_controller(host, waiting) for host in unedited if waiting)
@@ -93,13 +93,15 @@ def _configless(controller_seen: bool, is_unedited: bool) -> str:
     return "the controller's mpi.conf has the workaround, which takes effect at the next reconfigure"
 
 
-def _repair(host: Host, exposed: list[Server], settings: Settings) -> Repair:
-    seen = exposed[0].seen
-    user = settings.canary_user if "canary_user" in settings.given and settings.canary_user != "root" else "nobody"
+def _repair(host: Host, exposed: list[Server], site: Site) -> Repair:
+    seen, settings = exposed[0].seen, site.settings
+    user = proof_user(settings, unfit=["root"])
+    unproven = why_not_on(host, user, site)
     bin_dir = settings.slurm_bin_dir or f"{seen['prefix']}/bin"
     checks = tuple(canary(server.own["opens"], server.pair.plugin, user, seen["python"], bin_dir) for server in exposed)
     args = {"node": host.node and host.node.name, "slurm_bin_dir": settings.slurm_bin_dir}
-    return Repair(ROLE, {key: value for key, value in args.items() if value}, checks, proof_optional=True)
+    given = {key: value for key, value in args.items() if value}
+    return Repair(ROLE, given, () if unproven else checks, proof_optional=True, unproven=unproven)
 
 
 def _on_controller(host: Host, waiting: dict[str, Server]) -> Finding:

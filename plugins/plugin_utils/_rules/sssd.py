@@ -9,11 +9,22 @@ from typing import Any
 from .._findings import Cause, Evidence, Finding
 from .._site import Host, Site
 from . import sssd_causes as causes
-from .sssd_domain import Domain, Record, count, describe_failure, domains_of, drained_for_env, is_stopped, quote
+from .sssd_domain import (
+    Domain,
+    Record,
+    count,
+    describe_failure,
+    domains_of,
+    drained_for_env,
+    held_users,
+    is_stopped,
+    quote,
+)
 from .sssd_note import Incident, incidents
 from .sssd_repairs import PAST_CURE, remedy_for, site_options
 
 _QUOTED = 3
+_MAX_USERS = 5
 _READING_SHARE = 0.25  # of a probe's time, what measuring must leave for the logs
 
 
@@ -24,6 +35,7 @@ def request(host: Host, site: Site) -> dict[str, Any]:
         "slurmctld_log": site.cluster.config.get("SlurmctldLogFile", "") if "controller" in host.roles else None,
         "measure_seconds": settings.probe_timeout * (1 - _READING_SHARE) if settings.sssd_measure else 0,
         "options": list(site_options(settings)),
+        "users": held_users(site)[:_MAX_USERS] if drained_for_env(host) else [],
         "state_dir": settings.state_dir,
         "allow_managed": settings.allow_managed,
     }
@@ -41,7 +53,7 @@ def compare(site: Site) -> Iterator[Finding]:
     domains = (domain for host in site.hosts.values() for domain in domains_of(host))
     for incident in incidents(domain for domain in domains if domain.fresh_timeouts or _is_lagging(domain)):
         for domain in incident.domains:
-            finding = _timed_out(domain, site) if domain.fresh_timeouts else _slow(domain)
+            finding = _timed_out(incident.with_measurement(domain), site) if domain.fresh_timeouts else _slow(domain)
             yield _as_part_of(incident, finding)
 
 
@@ -98,9 +110,14 @@ def _slow(domain: Domain) -> Finding:
 
 def _as_part_of(incident: Incident, finding: Finding) -> Finding:
     finding.note += incident.note
-    finding.details["incident"] = {"servers": incident.servers, "hosts": incident.hosts, "index": incident.attributes}
-    if len(incident.domains) > 1:
-        finding.summary += f" It is one incident on {count(len(incident.domains), 'host')}."
+    finding.details["incident"] = {
+        "servers": incident.servers,
+        "hosts": incident.hosts,
+        "host_count": len(incident.names),
+        "index": incident.attributes,
+    }
+    if len(incident.names) > 1:
+        finding.summary += f" It is one incident on {count(len(incident.names), 'host')}."
     return finding
 
 
@@ -114,7 +131,9 @@ def _other_failures(domain: Domain) -> Iterator[Finding]:
                 (one for kind in kinds for one in domain.failures(kind)), key=lambda one: one["time"] or 0
             )
             summary = _summary(domain, sum(domain.log["counts"][kind] for kind in kinds), failures[-1])
-            yield cause.on(domain.host, summary, _evidence(domain, failures), **_common(domain, failures))
+            did_harm = domain.went_offline_after(failures) or domain.measured["status"] != "answered"
+            evidence = _evidence(domain, failures)
+            yield cause.on(domain.host, summary, evidence, confirmed=did_harm, **_common(domain, failures))
     if domain.measured["status"] == "unreachable" and not kinds_of.keys() & {causes.UNREACHABLE, causes.DNS_FAILED}:
         evidence = [*map(quote, domain.failures("search_timeout")[-1:]), *domain.measurement_evidence()]
         yield causes.UNREACHABLE.on(domain.host, domain.describe_measurement(), evidence, **_common(domain, []))

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils._sssd.values import DEFAULT_SEARCH_TIMEOUT, MAX_SEARCH_TIMEOUT
 from .._findings import Evidence
-from .._site import Host
+from .._site import Host, Site
 from .sssd_causes import FAILURES
 
 Record = dict[str, Any]
@@ -15,6 +15,7 @@ Record = dict[str, Any]
 SLOW_SECONDS = DEFAULT_SEARCH_TIMEOUT / 2
 CURABLE_SECONDS = MAX_SEARCH_TIMEOUT - 2  # a timeout needs some room above the search
 _FIRST_RETRY = 90  # by default 60 s, and up to 30 more at random
+_NEXT_SERVERS = 60  # time for SSSD to try its other servers, and give up
 _NO_LOG: Record = {"counts": {}, "failures": {}, "outages": [], "slow": []}
 
 
@@ -86,6 +87,16 @@ class Domain:
         found: list[Record] = self.log["failures"].get(kind, [])
         return found
 
+    def went_offline_after(self, failures: list[Record]) -> bool:
+        outages = self.log["outages"]
+        starts = [outage["time"] for outage in outages if outage["time"]]
+        return any(outage["cause"] in failures for outage in outages) or any(
+            -1 <= start - failure["time"] <= _NEXT_SERVERS
+            for failure in failures
+            if failure["time"]
+            for start in starts
+        )
+
     def outage_at(self, moment: float) -> Record | None:
         """Return the outage that a moment falls in, allowing for stamps in whole seconds."""
         begun = [outage for outage in self.log["outages"] if outage["time"] and outage["time"] - 1 <= moment]
@@ -93,10 +104,12 @@ class Domain:
 
     def describe_measurement(self) -> str:
         status, uri = self.measured["status"], self.measured.get("uri")
+        peer = self.measured.get("timed_on")
+        search = f"This host has no ldapsearch, but on {peer} a search" if peer else "A search"
         if status == "answered":
-            return f"A search of {uri} takes {self.seconds:.1f} s now."
+            return f"{search} of {uri} takes {self.seconds:.1f} s now."
         if status == "no_answer":
-            return f"A search of {uri} got no answer in {self.seconds:.0f} s just now."
+            return f"{search} of {uri} got no answer in {self.seconds:.0f} s just now."
         if status == "not_measured":
             return f"No search was timed: {self.measured['why']}."
         return f"{uri} cannot be {'reached' if status == 'unreachable' else 'searched'} now: {self.measured['why']}."
@@ -126,6 +139,13 @@ def is_stopped(host: Host) -> bool:
 
 def drained_for_env(host: Host) -> bool:
     return bool(host.drain and "job_env" in host.drain.kinds)
+
+
+def held_users(site: Site) -> list[str]:
+    """The users of the jobs that Slurm held for a lost environment. Older versions do not say why a launch failed."""
+    held = site.cluster.held_jobs
+    jobs = [job for job in held if "env" in job["reason"]] or held
+    return sorted({job["user"] for job in jobs} - {"root"})
 
 
 def describe_failure(failure: Record) -> str:

@@ -6,15 +6,17 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...module_utils._hostlist import compress
+from ...module_utils._sssd.values import NO_LDAPSEARCH
 from .sssd_domain import Domain, Record, count
 
 _POSIX = ("objectClass", "uid", "uidNumber", "gidNumber", "cn", "memberUid")  # what a login searches by
 _EQUALITY = re.compile(r"(?<!\(!)\(([A-Za-z][A-Za-z0-9-]*)=(?!\*\))")
 _MAX_FILTERS = 4
+_MAX_HOSTLIST, _SHOWN_HOSTS = 200, 10
 _OPENLDAP = """\
 For OpenLDAP, put your database's DN in this LDIF and run: ldapmodify -c -Y EXTERNAL -H ldapi:/// -f FILE
 An attribute that already has an index is refused, which is harmless: -c goes on to the next.
@@ -32,8 +34,28 @@ class Incident:
         return sorted({server for domain in self.domains for server in _servers(domain)})
 
     @cached_property
+    def names(self) -> list[str]:
+        return sorted({domain.host.name for domain in self.domains})
+
+    @cached_property
     def hosts(self) -> str:
-        return compress({domain.host.name for domain in self.domains})
+        """Short, since every finding of the incident carries it."""
+        whole, more = compress(self.names), len(self.names) - _SHOWN_HOSTS
+        if len(whole) <= _MAX_HOSTLIST or more <= 0:
+            return whole
+        return f"{compress(self.names[:_SHOWN_HOSTS])} and {more} more"
+
+    def with_measurement(self, domain: Domain) -> Domain:
+        """Lend a host that has no ldapsearch the slowest timing that another made of the same server."""
+        peer = self._slowest.get(_last_server(domain))
+        if not peer or domain.measured.get("why") != NO_LDAPSEARCH:
+            return domain
+        return replace(domain, config={**domain.config, "measured": {**peer.measured, "timed_on": peer.host.name}})
+
+    @cached_property
+    def _slowest(self) -> dict[str | None, Domain]:
+        timed = sorted((domain for domain in self.domains if domain.seconds), key=lambda domain: domain.seconds)
+        return {_last_server(domain): domain for domain in timed if _last_server(domain)}
 
     @cached_property
     def filters(self) -> list[str]:
@@ -109,6 +131,12 @@ def index_ldif(attributes: Iterable[str]) -> str:
 def _servers(domain: Domain) -> list[str]:
     logged = [slow["server"] for slow in domain.log["slow"] if slow["server"]]
     return logged or ([domain.measured["uri"]] if "uri" in domain.measured else [])
+
+
+def _last_server(domain: Domain) -> str | None:
+    """The server of the search that a host repeats."""
+    searches = sorted((slow for slow in domain.log["slow"] if slow["filter"]), key=lambda slow: slow["timed_out"])
+    return searches[-1]["server"] if searches else None
 
 
 def _main_server(domain: Domain) -> str:

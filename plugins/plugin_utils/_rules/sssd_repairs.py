@@ -9,7 +9,7 @@ import yaml
 
 from ...module_utils._errors import MedicError
 from ...module_utils._sssd.config import deciding_file
-from ...module_utils._sssd.values import LOGIN_LIMIT, MAX_SEARCH_TIMEOUT, SEARCH_TIMEOUT, checked_options
+from ...module_utils._sssd.values import LOGIN_LIMIT, MAX_SEARCH_TIMEOUT, SEARCH_TIMEOUT, SERVER_KEYS, checked_options
 from .._findings import Repair
 from .._settings import Settings
 from . import sssd_causes as causes
@@ -23,6 +23,7 @@ PAST_CURE = (
     "only the directory can cure this"
 )
 _SET_IT = f"To wait longer all the same, set {SEARCH_TIMEOUT} in medic_sssd_options."
+_FAILS_OVER = "SSSD went on to another server and stayed online. A longer timeout would keep it on the slow one."
 
 
 class Remedy(NamedTuple):
@@ -57,8 +58,13 @@ def remedy_for(domain: Domain, settings: Settings) -> Remedy:
     obstacle = _obstacle(domain, options)
     if obstacle:
         return Remedy(obstacle=obstacle)
+    fails_over = domain.config.get("can_fail_over") and not domain.went_offline_after(domain.fresh_timeouts)
+    if fails_over or _names_a_server(options):  # only a timeout makes SSSD leave a slow server
+        timeout = None
     if timeout or options:
         return _edit(domain, timeout, options, settings)
+    if fails_over:
+        return Remedy(advice=f"{_FAILS_OVER} Pass the note on to the directory team.")
     if domain.measured["status"] != "answered":
         return Remedy(obstacle="there is no measured search to fit a timeout to", advice=f"{_ADVICE} {_SET_IT}")
     hint = "It is in time now, so it is slow only under load, or a firewall drops idle connections."
@@ -74,9 +80,12 @@ def _longer_timeout(domain: Domain, given: int) -> int | None:
     return timeout if timeout > domain.limit else None
 
 
+def _names_a_server(options: dict[str, str]) -> bool:
+    return any(key in SERVER_KEYS for key in options)
+
+
 def _obstacle(domain: Domain, options: dict[str, str]) -> str | None:
     logged = {timeout.get("limit") or domain.limit for timeout in domain.fresh_timeouts}
-    names_a_server = any(key.endswith(("_uri", "_server")) for key in options)
     if is_stopped(domain.host):
         return "SSSD is not running"
     if domain.limit not in logged:
@@ -84,7 +93,7 @@ def _obstacle(domain: Domain, options: dict[str, str]) -> str | None:
             f"the searches did not run under the config's {SEARCH_TIMEOUT}: SSSD has not been restarted since it was "
             "edited, or they are enumerations, which have a limit of their own"
         )
-    return PAST_CURE if domain.is_past_cure and not names_a_server else None
+    return PAST_CURE if domain.is_past_cure and not _names_a_server(options) else None
 
 
 def _edit(domain: Domain, timeout: int | None, options: dict[str, str], settings: Settings) -> Remedy:

@@ -1,5 +1,7 @@
 """A directory that is too slow for SSSD, and one that is not there."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from lab import ldap
 from lab.cluster import Cluster
 from lab.fault import Fault, expect, expect_in_service
@@ -26,13 +28,15 @@ def _expect_no_home(cluster: Cluster, node: str) -> None:
 
 def _expect_cured(cluster: Cluster, node: str) -> str:
     config = cluster.read(node, ldap.SSSD_CONF)
-    again = cluster.play("remediate", limit=node)
-    expect(again.rc == 0 and not again.changed, f"a second run changed {node}, or failed")
     # The name is right and the value is free text, so only SSSD itself can refuse it.
     bad = cluster.module(node, "sssd_option", {"domain": "default", "options": {"ldap_schema": "banana"}})
     expect(bad["failed"], "a bad setting was accepted")
+    with ThreadPoolExecutor() as pool:  # both spend their time waiting for the slow directory
+        job = pool.submit(ldap.home_in_job, cluster, node, "u2")
+        again = cluster.play("remediate", limit=node)
+    expect(again.rc == 0 and not again.changed, f"a second run changed {node}, or failed")
     expect(cluster.read(node, ldap.SSSD_CONF) == config, f"sssd.conf on {node} has changed")
-    home = ldap.home_in_job(cluster, node, "u2")
+    home = job.result()
     expect(home == "/home/u2", f"the job of u2 on {node} had HOME={home}")
     expect_in_service(cluster, node)
     return f"a second run changed nothing, a bad setting was undone, and uncached u2's job has HOME={home}"

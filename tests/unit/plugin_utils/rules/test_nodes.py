@@ -110,7 +110,7 @@ def test_both_parts_of_an_appended_reason_can_be_cured():
     ("reason", "spool", "events", "resumes"),
     [
         ("SlurmdSpoolDir is full", ROOMY, logged(NO_SPACE), True),
-        ("SlurmdSpoolDir is full", {**ROOMY, "holds_log": True}, [], True),
+        ("SlurmdSpoolDir is full", {**ROOMY, "holds_log": True}, [], False),
         ("SlurmdSpoolDir is full", ROOMY, [], False),
         ("SlurmdSpoolDir is full", FULL, logged(NO_SPACE), False),
         ("SlurmdSpoolDir is full", {**FULL, "free": 5 << 20}, logged(NO_SPACE), False),

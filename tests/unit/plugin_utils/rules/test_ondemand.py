@@ -10,6 +10,7 @@ from ansible_collections.nodemedic.slurm.plugins.module_utils._ondemand.cluster_
 from ansible_collections.nodemedic.slurm.plugins.module_utils._ondemand.job_output import read_output
 from ansible_collections.nodemedic.slurm.plugins.module_utils._ondemand.probe import probe
 from ansible_collections.nodemedic.slurm.plugins.module_utils._request import Request
+from ansible_collections.nodemedic.slurm.plugins.module_utils._slurm.node import Node
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._diagnosis import subjects_for
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._rules import (
     ondemand,
@@ -18,7 +19,7 @@ from ansible_collections.nodemedic.slurm.plugins.plugin_utils._rules import (
     ondemand_templates,
 )
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._settings import load_settings
-from ansible_collections.nodemedic.slurm.plugins.plugin_utils._site import Cluster, Host, Site
+from ansible_collections.nodemedic.slurm.plugins.plugin_utils._site import Cluster, Host, NodeView, Site
 
 UNSET = "unset SLURM_EXPORT_ENV"
 LAB, APP = "clusters.d/lab.yml", "sys/app/submit.yml.erb"
@@ -38,11 +39,12 @@ def cluster_with(basic, vnc=None, part="script_wrapper"):
 FIXED = cluster_with(f"{UNSET}\n%s")
 
 
-def findings_of(evidence, lost_logins=False, config=None, **variables):
+def findings_of(evidence, lost_logins=False, config=None, nodes=(), **variables):
     hosts = {"portal": Host("portal", evidence={"ondemand": evidence})}
     if lost_logins:
         hosts["c01"] = Host("c01", evidence={"sssd": {"lost_logins": [{"time": 0}]}})
-    cluster = Cluster({}, 0, config={"ClusterName": "lab", **(config or {})})
+    hosts.update({node.name: node for node in nodes})
+    cluster = Cluster({}, 0, "c[01-06]", config={"ClusterName": "lab", **(config or {})})
     site = Site(load_settings(variables), cluster, hosts)
     rules = (ondemand, ondemand_apps, ondemand_output)
     return [
@@ -246,6 +248,30 @@ def test_who_runs_the_proof_and_whether_slurmd_logs_them_in(judge, more, user, e
     [check] = finding.repair.checks
     assert (check.user, check.args) == (user, [f"--export={export}"])
     assert f"module load site\n{UNSET}\n" in check.script
+
+
+def node_with(name, fenced=False, **hook):
+    hooks = {"hooks": {"hooks": [{"defects": [], "may_use_job_user": False, **hook}]}}
+    return Host(name, NodeView(Node(name, "idle", []), fenced=fenced), evidence=hooks)
+
+
+@pytest.mark.parametrize("key", ["Prolog", "Epilog[0]"])
+def test_nobodys_job_is_confined_to_working_nodes_whose_hooks_ignore_the_user(judge, key):
+    unseen = Host("c05", NodeView(Node("c05", "idle", [])))
+    unfit = [
+        node_with("c02", may_use_job_user=True),
+        node_with("c03", True),
+        node_with("c04", defects=["crlf"]),
+        unseen,
+    ]
+
+    def repair(nodes, **variables):
+        return judge({LAB: BARE}, config={key: "/hook"}, nodes=nodes, **variables)[0].repair
+
+    assert [check.args[1:] for check in repair([node_with("c01"), *unfit]).checks] == [["--exclude=c[02-06]"]]
+    assert not repair(unfit).checks
+    assert "set medic_canary_user" in repair(unfit).unproven
+    assert [check.args[1:] for check in repair(unfit, medic_canary_user="alice").checks] == [[]]
 
 
 def test_root_does_not_run_a_wrapper_that_a_user_can_write(collect, tmp_path):

@@ -172,3 +172,12 @@ def test_other_lines_do_not_hide_the_crash(noise, random):
     lines = [*CRASH.splitlines(), *noise]
     random.shuffle(lines)
     assert [finding.cause.id for finding in explain("\n".join(lines))] == [SHMEM]
+
+
+@pytest.mark.parametrize(("given_user", "is_proven"), [(None, False), ("root", False), ("nobody", True), ("al", True)])
+def test_nobody_is_kept_from_a_hook_that_acts_on_the_user(given_user, is_proven):
+    host = node()
+    host.evidence["hooks"] = {"hooks": [{"may_use_job_user": False}, {"may_use_job_user": True}]}
+    (finding,) = diagnose(host, medic_canary_user=given_user)
+    assert bool(finding.repair.checks) is is_proven
+    assert ("medic_canary_user" in finding.repair.unproven) is not is_proven

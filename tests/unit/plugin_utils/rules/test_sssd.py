@@ -6,7 +6,7 @@ import yaml
 from ansible_collections.nodemedic.slurm.plugins.module_utils._errors import MedicError
 from ansible_collections.nodemedic.slurm.plugins.module_utils._logs.scan import scan_text
 from ansible_collections.nodemedic.slurm.plugins.module_utils._slurm.node import Node, Stamp
-from ansible_collections.nodemedic.slurm.plugins.module_utils._sssd import events, log, logins
+from ansible_collections.nodemedic.slurm.plugins.module_utils._sssd import events, log, logins, values
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._policy import plan
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._reasons import classify
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._rules import login_env, sssd
@@ -21,7 +21,8 @@ OFFLINE = "Failed to connect, going offline (5 [Input/output error])"
 BLACK_HOLE = "sdap_async_sys_connect request failed: [110]: Connection timed out [ldap_network_timeout]."
 RESTART = "Starting with debug level = 0x0070"
 UNREACHABLE = {"status": "unreachable", "uri": "ldap://a", "why": "timed out"}
-UNMEASURED = {"status": "not_measured", "why": "ldapsearch is not installed"}
+UNMEASURED = {"status": "not_measured", "why": values.NO_LDAPSEARCH}
+NO_SRV = "Unable to resolve SRV [1432158237]: SRV record not found"
 BACKUP = {"ldap_backup_uri": "ldap://b"}
 
 
@@ -56,8 +57,9 @@ def host(seen=None, measured=8.0, *, name="c01", reason=None, now=3600, domain=(
     return Host(name, node, frozenset({"compute"}), {"now": START + now, "sssd": seen})
 
 
-def judge(*hosts, **settings):
+def judge(*hosts, held=(), **settings):
     site = Site(load_settings({f"medic_{key}": value for key, value in settings.items()}))
+    site.cluster.held_jobs = [{"id": "1", "user": user, "reason": "launch failed requeued held"} for user in held]
     site.hosts = {one.name: one for one in hosts}
     found = [one for each in hosts for rules in (sssd, login_env) for one in rules.examine(each, site)]
     return site, [*found, *sssd.compare(site)]
@@ -212,7 +214,7 @@ def test_the_controllers_outage_explains_a_job_that_never_started():
     [
         (from_logs(lost_at=2), 8, {}, True),
         (from_logs(lost_at=2), 0.1, {}, True),
-        (from_logs([], 2), UNMEASURED, {}, True),
+        (from_logs([], 2), UNMEASURED, {}, False),
         (from_logs([(0, BLACK_HOLE), (0, OFFLINE)], 2), 0.1, {}, True),
         (from_logs([(0, BLACK_HOLE), (0, OFFLINE)], 2), 0.1, {"now": 30}, False),
         (from_logs([(0, BLACK_HOLE), (0, OFFLINE)], 2), 8, {}, False),
@@ -270,5 +272,65 @@ def test_active_directory_gets_no_ldif():
 def test_parallelcluster_is_given_its_setting():
     note = findings(host(parallelcluster=True), sssd_options=BACKUP)[KEY].note
     setting = yaml.safe_load(note[note.index("DirectoryService:") : note.index("For the directory team")])
-    assert setting == {"DirectoryService": {"AdditionalSssdConfigs": {**BACKUP, KEY: "16"}}}
+    assert setting == {"DirectoryService": {"AdditionalSssdConfigs": BACKUP}}
     assert "ParallelCluster" not in findings(host())[KEY].note
+
+
+@pytest.mark.parametrize("lines", [[], [(0, NO_SRV)]])
+@pytest.mark.parametrize(
+    ("held", "users", "given", "doubt"),
+    [
+        (["u1", "u2"], {"u1": None, "u2": None}, None, None),
+        ([], {}, "svc-canary", None),
+        ([], {}, None, "no held job"),
+        (["root"], {"root": None}, "root", "no held job"),
+        ([], {}, "nobody", "no held job"),
+        (["u1", "u2"], {"u1": None, "u2": "is unknown there"}, None, "u2 is unknown there"),
+        (["u1", "u2"], {"u1": None}, None, "u2 was not looked up"),
+    ],
+)
+def test_a_drain_that_no_outage_explains_needs_more_than_root(lines, held, users, given, doubt):
+    hold = case(host(from_logs(lines, 2), 0.1, reason=ENV_ERROR, users=users), held=held, canary_user=given).hold
+    assert doubt in hold.why if doubt else hold is None
+
+
+def test_a_few_users_are_looked_up_and_only_on_a_node_drained_for_them():
+    site, _found = judge(held="abcdefg")
+    assert sssd.request(host(reason=ENV_ERROR), site)["sssd"]["users"] == list("abcde")
+    assert sssd.request(host(reason="Epilog error"), site)["sssd"]["users"] == []
+
+
+def test_a_longer_timeout_must_not_stop_a_failover():
+    stayed_online, several = from_logs(OUTAGE[:2]), {"can_fail_over": True}
+    assert findings(host(stayed_online, domain=several), sssd_options={KEY: 12})[KEY].repair is None
+    assert findings(host(stayed_online))[KEY].repair
+    assert findings(host(from_logs([*OUTAGE[:2], (6, BLACK_HOLE), (6, OFFLINE)]), domain=several))[KEY].repair
+    assert findings(host(), sssd_options=BACKUP)[KEY].repair.args == {"domain": "d", "options": BACKUP}
+
+
+def test_a_host_without_ldapsearch_borrows_a_timing_of_the_same_server():
+    elsewhere = from_logs([(0, slow("192.0.2.99:389")), (0, TIMEOUT)])
+    switched_off = {**UNMEASURED, "why": "measuring is switched off"}
+    others = host(None, 7, name="c02"), host(None, 9, name="c03"), host(None, switched_off, name="c04")
+    found = {
+        one.host: one for one in judge(host(None, UNMEASURED), *others, host(elsewhere, UNMEASURED, name="c05"))[1]
+    }
+    assert found["c01"].repair.args["search_timeout"] == 18
+    assert "no ldapsearch, but on c03 a search" in found["c01"].summary
+    assert found["c04"].repair is found["c05"].repair is None
+
+
+def test_a_large_incident_does_not_grow_each_finding():
+    found = judge(*(host(name=f"c{number:04}") for number in range(0, 600, 2)))[1]
+    (note,) = {finding.note for finding in found}
+    assert "c[0000,0002,0004,0006,0008,0010,0012,0014,0016,0018] and 290 more\n" in note
+    assert "0598" not in str(found[0].describe())
+    assert found[0].details["incident"]["host_count"] == 300
+
+
+@pytest.mark.parametrize(
+    ("after", "measured", "confirmed"),
+    [([], 0.1, False), ([(900, OFFLINE)], 0.1, False), ([(1, OFFLINE)], 0.1, True), ([], UNREACHABLE, True)],
+)
+def test_a_failure_that_did_no_harm_is_only_possible(after, measured, confirmed):
+    assert findings(host(from_logs([(0, NO_SRV), *after]), measured))["ldap_dns_failed"].confirmed is confirmed

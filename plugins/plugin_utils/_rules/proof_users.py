@@ -1,0 +1,61 @@
+"""Who runs a repair's proof job, and where `nobody` may: a hook that fails for a job's user drains its node."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from ...module_utils._hostlist import compress, expand
+from .._settings import Settings
+from .._site import Host, Site
+
+NOBODY = "nobody"
+_HOOK_KEYS = ("Prolog", "Epilog")
+_SET_A_USER = "set medic_canary_user to an ordinary account"
+
+
+def proof_user(settings: Settings, default: str = NOBODY, unfit: Container[str] = ()) -> str:
+    """Return the site's canary user, if one was given who can show the fault."""
+    is_usable = "canary_user" in settings.given and settings.canary_user not in unfit
+    return str(settings.canary_user) if is_usable else default
+
+
+def why_not_on(host: Host, user: str, site: Site) -> str:
+    """Return why the user's job must not run on this node, or nothing if it may."""
+    if not _is_stranger(user, site) or _ignores_user(host, site):
+        return ""
+    return f"its Prolog or Epilog may fail for a job of {NOBODY}, which would drain it; {_SET_A_USER}"
+
+
+def placement(host: Host, user: str, site: Site) -> tuple[list[str], str]:
+    """For a host that need not be a node, return the sbatch options that confine its job, or why it can have none."""
+    if host.node:
+        return [], why_not_on(host, user, site)
+    if not _is_stranger(user, site) or not _has_hooks(site):
+        return [], ""
+    fit = {other.node.name for other in site.hosts.values() if other.node and _can_host(other, site)}
+    if not fit:
+        return [], f"no working node of this run is known to have hooks that accept a job of {NOBODY}; {_SET_A_USER}"
+    # Before 23.02, --nodelist asks for all of its nodes.
+    others = set(expand(site.cluster.hostlist)) - fit
+    return ([f"--exclude={compress(others)}"] if others else []), ""
+
+
+def _is_stranger(user: str, site: Site) -> bool:
+    """Whether the user is our choice, and not the site's."""
+    return user != proof_user(site.settings, default="")
+
+
+def _has_hooks(site: Site) -> bool:
+    return any(key.startswith(_HOOK_KEYS) and value for key, value in site.cluster.config.items())
+
+
+def _ignores_user(host: Host, site: Site) -> bool:
+    hooks = host.evidence.get("hooks", {}).get("hooks")
+    if hooks is None:
+        return not _has_hooks(site)
+    return not any(hook.get("may_use_job_user", True) for hook in hooks)
+
+
+def _can_host(host: Host, site: Site) -> bool:
+    is_broken = any(hook["defects"] for hook in host.evidence.get("hooks", {}).get("hooks", []))
+    return bool(host.node and not host.node.is_closed and not is_broken and _ignores_user(host, site))
