@@ -62,6 +62,7 @@ def test_each_drained_node_gets_its_own_cause_and_cure(new_cluster):
     ldap.serve(cluster)
     with ThreadPoolExecutor() as pool:
         jobs = list(pool.map(drain_by_a_job, [cluster] * len(BREAKS), BREAKS))
+    cluster.sh("ctl", "getent passwd u1 >>/etc/passwd")  # so that squeue can name u1 through the outage
     slow_under_snippets(cluster, "ctl")
     cluster.sh("ctl", "getent passwd u5", check=False)
     before = {host: cluster.read(host, ldap.SSSD_CONF) for host in ("ctl", "c02", "c03", "c04")}

@@ -12,6 +12,7 @@ from .._findings import Cause, Evidence, Finding
 from .._site import Host, Site
 from .login_env_proof import login_checks, login_user
 from .node_facts import quote as quote_lines
+from .proof_users import NOBODY
 from .sssd_domain import Domain, Record, describe_failure, domains_of, drained_for_env, held_users, is_stopped, quote
 
 LOGIN_ENV_LOST = Cause(
@@ -216,6 +217,8 @@ def _doubt_of_users(host: Host, site: Site) -> str | None:
     if login_user(site.settings) != "root":
         return None
     users, seen = held_users(site), host.evidence["sssd"].get("users", {})
+    if NOBODY in users:  # squeue's name for a uid that it cannot resolve
+        return "the controller does not know whose jobs it holds"
     troubles = [f"{user} {seen.get(user, 'was not looked up')}" for user in users if seen.get(user, True)]
     if troubles:
         return f"of the users whose jobs Slurm holds, {troubles[0]}"

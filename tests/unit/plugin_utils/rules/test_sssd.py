@@ -285,6 +285,7 @@ def test_parallelcluster_is_given_its_setting():
         ([], {}, None, "no held job"),
         (["root"], {"root": None}, "root", "no held job"),
         ([], {}, "nobody", "no held job"),
+        (["nobody"], {"nobody": None}, None, "does not know whose jobs"),
         (["u1", "u2"], {"u1": None, "u2": "is unknown there"}, None, "u2 is unknown there"),
         (["u1", "u2"], {"u1": None}, None, "u2 was not looked up"),
     ],
