@@ -10,11 +10,12 @@ from typing import Any
 
 from ..module_utils._controller.limits import Hold
 from ..module_utils._redact import redact
-from ..module_utils._slurm.node import Node, Stamp
+from ..module_utils._slurm.node import Node
 from ._case import Case
 from ._findings import Repair
 from ._holder import is_dead, process_identity
 from ._reasons import classify
+from ._requests import canary, fence_target, proof_target
 from ._run import Orders, Run
 from ._survey import Result, failure_of
 
@@ -36,12 +37,12 @@ def ask_fence(run: Run) -> Orders:
     proven = [case for case in run.cases if case.succeeded or run.check_mode]
     return Orders(
         request={
-            "targets": [_target(case, run) for case in run.wave],
+            "targets": [fence_target(case, run) for case in run.wave],
             "proven_causes": sorted({cause for case in proven for cause in case.causes if cause not in case.setbacks}),
             "by_request": run.mode == "resume",
             "holder": process_identity(),
             "take_over": lease.run_id if lease and is_dead(lease.holder) else "",
-            "canary": _canary(run),
+            "canary": canary(run),
             "max_nodes": settings.max_nodes,
         }
     )
@@ -67,18 +68,10 @@ def ask_proof(run: Run, result_of: HostResult) -> Orders:
         if case.admitted:
             _record_repairs(case, result_of)
     ready = [case for case in run.wave if case.admitted and not case.verdict]
-    targets = [
-        {
-            "name": case.name,
-            "is_node": bool(case.host.node),
-            "checks": [_given(check._asdict()) for check in case.checks],
-            **_allocation(case, run),
-        }
-        for case in ready
-    ]
+    targets = [proof_target(case, run) for case in ready]
     timeout = run.site.settings.proof_timeout
     longest = timeout * (1 + max((len(case.checks) for case in ready), default=0))
-    request = {"targets": targets, "canary": _canary(run), "timeout": timeout}
+    request = {"targets": targets, "canary": canary(run), "timeout": timeout}
     return Orders(request=request if ready else None, seconds=longest, more=bool(run.wave))
 
 
@@ -146,44 +139,6 @@ def _failed_of_itself(case: Case, run: Run) -> bool:
         return case.verdict == "failed"
     drain = classify(case.last_seen.stamp, run.site.cluster.config)
     return drain.owner == "tool" or (drain.owner == "slurm" and drain.kinds != {"not_responding"})
-
-
-def _target(case: Case, run: Run) -> dict[str, Any]:
-    node = case.host.node
-    stamp = node.slurm.stamp if node else None
-    return {
-        "name": case.name,
-        "is_node": bool(node),
-        "expect": {"stamp": stamp and stamp._asdict(), "fenced": bool(node and node.fenced), **_allocation(case, run)},
-        "causes": case.causes,
-        "users": [check.user for check in case.checks if check.user],
-        "proof_optional": case.proof_optional,
-        "presumed": _presumed(case, run),
-        "undo": bool(case.hold),
-    }
-
-
-def _allocation(case: Case, run: Run) -> dict[str, int]:
-    """No job starts on a drained node, so a change in this means that one ended. A person's resume need not care."""
-    node = case.host.node
-    return {"cpus_free": node.slurm.cpus_free} if node and run.mode == "remediate" else {}
-
-
-def _presumed(case: Case, run: Run) -> dict[str, Any] | None:
-    """A dead daemon is no working node, although Slurm takes minutes to notice. It must not get users unproven."""
-    if not any("not_responding" in finding.explains for finding in case.acts):
-        return None
-    cluster = run.site.cluster
-    return Stamp("Not responding", cluster.config["SlurmUser"].partition("(")[0], int(cluster.now))._asdict()
-
-
-def _canary(run: Run) -> dict[str, Any]:
-    settings = vars(run.site.settings)
-    return _given({key: settings[f"canary_{key}"] for key in ("user", "partition", "account", "qos", "args")})
-
-
-def _given(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def _record_repairs(case: Case, result_of: HostResult) -> None:

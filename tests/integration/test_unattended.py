@@ -89,7 +89,7 @@ def test_slurmctld_stopping_inside_the_proof(cluster):
         cluster.sh("ctl", "systemctl start slurmctld")
 
     assert run.rc == 2
-    assert "Unable to contact slurm controller" in run.report["errors"][0]
+    assert "The controller ctl failed during the proof" in run.report["errors"][0]
     assert "its fence stays up" in run.node("c01")["why"]
     assert run.node("c02")["decision"] == "held"
     assert (cluster.reservations(), cluster.job_state(queued)) == (["nodemedic_c01"], "PENDING")
