@@ -48,17 +48,17 @@ def remediate() -> Iterator[Row]:
 
 def drained() -> Iterator[Row]:
     """Look after five drained nodes, with and without 9,995 others in Slurm and in the inventory."""
-    seconds = {}
+    seconds: dict[tuple[str, bool], float] = {}
     for others in (True, False):
         with Cluster("trixie", nodes=5, slurm_conf=_CLOUD if others else "") as cluster:
             inventory = cluster.layout.folder / "large-inventory"
             write_file(inventory, cluster.inventory.read_text() + "\n[slurm_compute]\nn[00001:09995]\n" * others)
             break_epilog(cluster, *cluster.nodes)
-            for playbook in ("diagnose", "remediate"):
+            for playbook in ("diagnose",) * 3 + ("remediate",):
                 taken, run = timed(partial(cluster.play, playbook, {"medic_scope": "drained"}, inventory=inventory))
                 contacted = {host for hosts in run.stats.values() for host in hosts}
                 expect(contacted == set(cluster.hosts) and len(run.report["findings"]) == 5, run.stdout)
-                seconds[playbook, others] = taken
+                seconds[playbook, others] = min(taken, seconds.get((playbook, others), taken))
     for playbook in ("diagnose", "remediate"):
         work = f"`{playbook}`, `medic_scope=drained`, 5 out of 10,000"
         yield Row(

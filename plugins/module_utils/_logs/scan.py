@@ -86,5 +86,5 @@ def _line_end(block: bytes, position: int) -> int:
 
 
 def _decode(line: bytes) -> str:
-    text = line[:_MAX_LINE].decode("utf-8-sig", errors="replace").rstrip()
+    text = line[:_MAX_LINE].decode(errors="replace").lstrip("\ufeff").rstrip()
     return f"{text}\n{CUT}" if len(line) > _MAX_LINE else text

@@ -9,6 +9,7 @@ from .._logs.entries import Entry
 Record = Dict[str, Any]
 
 FAILURE_NEEDLES = (b"user environment variables", b"Unable to get user's local environment")
+IN_EVERY_FAILURE = b" environment"  # one needle is found faster than two
 NEEDLES = (*FAILURE_NEEDLES, b"Launching batch job")
 CONTROLLER_NEEDLES = (b"getpwuid failed for uid", b"fetch_identity() failed", b"slurm_cred_create failure for batch")
 MAX_JOBS = 50
@@ -19,6 +20,10 @@ _GAVE_UP = "Unable to get user's local environment"
 _LAUNCH = re.compile(r"Launching batch job (\d+) for UID (\d+)")
 _NO_IDENTITY = re.compile(r"getpwuid failed for uid=(\d+)|fetch_identity\(\) failed")
 _NO_CREDENTIAL = re.compile(r"slurm_cred_create failure for batch job (\d+)")
+
+
+def is_failure(entry: Entry) -> bool:
+    return bool(_FAILED.search(entry.message)) or _GAVE_UP in entry.message
 
 
 def digest_slurmd(entries: Iterable[Entry]) -> Record:

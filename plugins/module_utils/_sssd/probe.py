@@ -50,7 +50,7 @@ def _lost_logins(request: Request) -> Record:
     if not request.options.get("slurmd", True):
         return logins.digest_slurmd([])
     slurmd = request.slurmd()
-    first = next(slurmd.log(logins.FAILURE_NEEDLES, request.since), None)
+    first = next(filter(logins.is_failure, slurmd.log([logins.IN_EVERY_FAILURE], request.since)), None)
     if first is None:
         return logins.digest_slurmd([])
     # A file's mtime is coarse, and can be earlier than the stamp of its last line.
