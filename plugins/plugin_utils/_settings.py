@@ -50,7 +50,9 @@ def load_settings(variables: Mapping[str, Any]) -> Settings:
     """Survey answers are strings, and an unanswered question is an empty one."""
     _refuse_misspellings(variables)
     spec = {name: _for_validator(option) for options in specs().values() for name, option in options.items()}
-    given = {name: _from_survey(variables[name], spec[name]) for name in spec if variables.get(name) not in (None, "")}
+    given = {
+        name: _from_survey(name, variables[name], spec[name]) for name in spec if variables.get(name) not in (None, "")
+    }
     result = ArgumentSpecValidator(spec).validate(given)
     if result.error_messages:
         raise MedicError("; ".join(result.error_messages))
@@ -92,7 +94,9 @@ def _for_validator(option: dict[str, Any]) -> dict[str, Any]:
     return spec
 
 
-def _from_survey(value: Any, spec: dict[str, Any]) -> Any:
+def _from_survey(name: str, value: Any, spec: dict[str, Any]) -> Any:
+    if isinstance(value, str) and name.endswith("_args"):  # a comma may be part of an argument
+        return value.split()
     if isinstance(value, str) and spec["type"] == "list" and spec.get("elements") != "dict":
         return value.replace(",", " ").split()
     return value.strip() if isinstance(value, str) else value

@@ -35,7 +35,8 @@ def test_a_run_killed_between_stages_keeps_users_off_and_the_next_converges(clus
     assert cluster.reservations() == ["nodemedic_c01"]
     assert memory(cluster)["attempts"][0]["kind"] == "change"
 
-    run = cluster.play("remediate", {"medic_scope": "drained"})
+    playbook = "resume" if task == "Lift the fences" else "remediate"
+    run = cluster.play(playbook, {"medic_scope": "drained", "medic_nodes": "c01"})
     assert (run.node("c01")["reason"], run.node("c01")["decision"]) == ("Epilog error", "resumed")
     assert run.finding("c01", "fence_left")["outcome"] == "repaired"
     cluster.wait_until(lambda: cluster.job_state(queued) == "COMPLETED", "the user's job")

@@ -1,5 +1,6 @@
 """Break a real cluster, run `remediate`, and show what became of each node."""
 
+import os
 from pathlib import Path
 
 from lab import scenario
@@ -31,6 +32,9 @@ def demo(report_dir: Path) -> bool:
         _heading("Checking each node with Slurm itself")
         right = scenario.verify(cluster, faults)
     _heading("The cluster is removed")
+    if run.report and "SUDO_UID" in os.environ:  # only their owner can read the reports
+        for path in (report_dir, *report_dir.iterdir()):
+            os.chown(path, int(os.environ["SUDO_UID"]), -1)
     print(f"The report is in {report_dir}/" if run.report else "remediate wrote no report")
     return right and run.rc == 0 and bool(run.report)
 

@@ -50,3 +50,7 @@ def test_an_empty_list_allows_nothing():
 def test_a_bad_setting_is_named(name, value, cause):
     with pytest.raises(MedicError, match=cause):
         check_selection(load_settings({name: value}))
+
+
+def test_a_comma_stays_inside_an_argument():
+    assert load_settings({"medic_canary_args": "--exclude=a,b -v"}).canary_args == ["--exclude=a,b", "-v"]

@@ -1,4 +1,5 @@
 ---
+# The hook faults. Molecule complains unless a scenario has this name.
 ansible:
   env:
     LAB_SUITE: trixie
