@@ -1,6 +1,7 @@
 """Finding and repairing hooks, wherever and however a site keeps them."""
 
 import json
+import struct
 import subprocess
 
 import jsonschema
@@ -255,3 +256,27 @@ def test_a_hook_that_has_drained_nothing_yet_and_a_sites_own_variable(cluster):
     assert [node["name"] for node in run.report["nodes"]] == ["c03"]
     assert not cluster.node("c03").drained
     assert cluster.reservations() == []
+
+
+def test_hosts_in_other_time_zones_and_root_as_slurm_user(cluster):
+    for host, zone in (("ctl", 5), ("c01", -9), ("c02", 11)):
+        header = struct.pack(">4s16x6l", b"TZif", 0, 0, 0, 0, 1, 4)
+        cluster.sh(host, "rm -f /etc/localtime")
+        cluster.write(host, "/etc/localtime", header + struct.pack(">lBB4s", zone * 3600, 0, 0, b"LAB"))
+    cluster.sh("ctl", "mkdir -p /etc/systemd/system/slurmctld.service.d")
+    cluster.write("ctl", "/etc/systemd/system/slurmctld.service.d/root.conf", "[Service]\nUser=root\nGroup=root\n")
+    cluster.sh("ctl", "systemctl daemon-reload")
+    cluster.configure("SlurmUser=root")
+    assert cluster.sh("c01", "date +%z") == "-0900"
+    break_epilog(cluster, "c01")
+    break_epilog(cluster, "c02", script=FAILING_HOOK, mode=0o755)
+    for node in ("c01", "c02"):
+        cluster.write(node, EPILOG, HEALTHY_HOOK, 0o755)
+
+    run = cluster.play("remediate", {"medic_since": "1s"}, limit="c01,c02")
+
+    assert [(node["owner"], node["decision"]) for node in run.report["nodes"]] == [
+        ("slurm", "resumed"),
+        ("slurm", "held"),
+    ]
+    assert run.causes("c02") == {"hook_exit_nonzero"}
