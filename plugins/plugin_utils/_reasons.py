@@ -49,6 +49,12 @@ _COMPARE = "Compare `slurmd -C` with its NodeName line, mend whichever is wrong,
 _COMPARE_GRES = "Compare `slurmd -G` with gres.conf and its Gres=, mend whichever is wrong, and restart slurmd."
 _REGISTER = f"Make slurm.conf and the node agree, restart slurmd, {_THEN_RESUME}"
 _GRES = r"(?:gres/)?[\w.-]+(?::[\w.-]+)?"
+_SOCKET_ADVICE = (
+    r"See Socket Affinity section of gres\.html for more information\."
+    r"|Consider setting Parameters=l3cache_as_socket as part of the Node configuration\."
+    r"|Consider setting SlurmdParameters=l3cache_as_socket \(recommended\) or override this by manually specifying "
+    r"core affinity in gres\.conf\."
+)
 
 SLURM_REASONS = (
     Reason("epilog", "Epilog error", "An Epilog failed.", _READ_LOG),
@@ -87,7 +93,7 @@ SLURM_REASONS = (
         r"|count changed and jobs are using them(?: \(\d+ != \d+\))?|type changed and jobs are using them"
         r"|type \([^()]*\) reported but not configured"
         r"|GRES (?:autodetected core affinity \S+ on|core specification \S+ for) node \S+ doesn't match socket "
-        r"boundaries\. \(Socket \d+ is cores \d+-\d+\)(?:\. (?:Consider setting|See Socket Affinity) [^,:]*)?)"
+        rf"boundaries\. \(Socket \d+ is cores \d+-\d+\)(?:\. (?:{_SOCKET_ADVICE}))?)"
         r"|Could not unpack gres data",
         "It registered with other GPUs or generic resources than are configured.",
         _COMPARE_GRES,

@@ -66,6 +66,10 @@ def test_every_reason_has_a_spelling_here():
     assert set(SPELLINGS) == {reason.kind for reason in SLURM_REASONS}
 
 
+def test_no_reason_takes_in_words_that_follow_it():
+    assert {classify(Stamp(f"{text} do not resume"), {}).owner for _kind, text in EVERY} == {"person"}
+
+
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.lists(st.sampled_from(EVERY), min_size=1, max_size=4), st.sampled_from([" : ", ", "]))
 def test_joined_reasons_are_split_and_a_persons_words_disown_them(parts, joint):
