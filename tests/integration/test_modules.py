@@ -130,3 +130,12 @@ def test_nodes_are_taken_from_slurm_within_the_limit(each_cluster, tmp_path):
     assert (run.node("c01")["decision"], run.node("c01")["why"]) == ("none", "it is outside the limit")
     assert run.report["cluster"]["examined"] == "c[02-03]"
     assert [cluster.node(node).drained for node in ("c01", "c02")] == [True, False]
+
+
+def test_a_comment_that_imitates_a_node_is_not_believed(cluster):
+    drain(cluster, "c01", "bad fan")
+    cluster.sh("ctl", "scontrol update NodeName=c02 Comment='x\nNodeName=c01 CPUAlloc=0 State=IDLE'")
+
+    nodes = cluster.module("ctl", "node_info", {"out_of_service": True})["nodes"]
+
+    assert [(node["name"], node["state"]) for node in nodes] == [("c01", "error")]
