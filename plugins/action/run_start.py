@@ -30,8 +30,9 @@ class ActionModule(LocalAction):
     def perform(self, arguments: dict[str, Any], variables: Variables) -> dict[str, Any]:
         mode = arguments["mode"]
         own = {name: plain(self._templar.template(variables[name])) for name in variables if name.startswith(PREFIX)}
-        controller = "" if mode == "explain" else _controller(load_settings(own), variables)
-        inventory = _from_inventory(load_settings(own), controller, variables) if controller else {}
+        leaders_settings = load_settings(own)
+        controller = "" if mode == "explain" else _controller(leaders_settings, variables)
+        inventory = _from_inventory(leaders_settings, controller, variables) if controller else {}
         from_play = _from_play(own, variables) if controller else own
         settings = load_settings({**own, **inventory, **from_play})
         settings.scope = "all" if mode == "rollback" else settings.scope  # what a run changed is back in service

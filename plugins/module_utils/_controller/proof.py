@@ -18,11 +18,12 @@ _POLL = (0.3, 2.0)  # the first and the longest pause
 def prove(slurm: Slurm, store: Store, trials: List[Trial]) -> None:
     """Give every trial a verdict. Fences stay up."""
     reservations = slurm.reservations()
+    fenced, reserved = fenced_nodes(reservations), open_reservations(reservations, time.time())
     for trial in trials:
-        if trial.is_node and trial.name not in fenced_nodes(reservations):
+        if trial.is_node and trial.name not in fenced:
             trial.end("untested", "its fence is gone")
         elif trial.is_node:
-            _resume(slurm, store, trial, open_reservations(reservations, time.time()))
+            _resume(slurm, store, trial, reserved)
     try:
         _run(slurm, trials)
     finally:

@@ -36,6 +36,11 @@ class Trial:
     def job_id(self) -> Optional[str]:
         return self.jobs[-1]["id"] if self.jobs else None
 
+    @property
+    def _current(self) -> Check:
+        """The check of the job that was submitted last."""
+        return self._checks[len(self.jobs) - 1]
+
     def result(self) -> Dict[str, Any]:
         node = self._node and self._node._asdict()
         return {
@@ -102,14 +107,12 @@ class Trial:
             self.end("failed", f"proof job {job.id} could not be launched: {job.reason}")
         elif job.state == "PENDING" and waited > min(self._timeout, _START_WAIT if self.is_node else _QUEUE_WAIT):
             slurm.call("scancel", "--quiet", job.id)
-            self._pass_over(
-                self._checks[len(self.jobs) - 1], f"proof job {job.id} did not start in {waited:.0f} s ({job.reason})"
-            )
+            self._pass_over(self._current, f"proof job {job.id} did not start in {waited:.0f} s ({job.reason})")
         elif waited > self._timeout:
             self.end("failed", f"proof job {job.id} was still {job.state} after {self._timeout} s")
 
     def _judge_failure(self, job: Job) -> None:
-        check = self._checks[len(self.jobs) - 1]
+        check = self._current
         if exit_code(job) in (check.inconclusive or []):
             self._pass_over(check, describe_failure(job, check))
         else:

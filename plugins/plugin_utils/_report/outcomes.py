@@ -41,13 +41,11 @@ def proof_of(case: Case) -> str:
 
 def proof_for(finding: Finding, case: Case) -> str:
     """One repair's proof says nothing of another's. A host without slurmd runs only its repairs' own jobs."""
+    if finding.cause.id in case.setbacks:
+        return case.setbacks[finding.cause.id]
     repair = finding.repair
-    if (
-        finding.cause.id in case.setbacks
-        or not repair
-        or not (case.verdict == "passed" or (case.succeeded and repair.unproven))
-    ):
-        return case.setbacks.get(finding.cause.id) or proof_of(case)
+    if not repair or not case.succeeded or (case.verdict == "untested" and not repair.unproven):
+        return proof_of(case)
     has_no_job = "there is no job that would prove it" if not case.host.node and not repair.checks else ""
     skipped = next((case.skipped[check.name] for check in repair.checks if check.name in case.skipped), "")
     doubt = repair.unproven or skipped or has_no_job
