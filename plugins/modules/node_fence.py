@@ -55,6 +55,12 @@ options:
         description: No cause is known to be gone. A node is proven so only once in 7 days.
         type: bool
         default: false
+      checks:
+        description:
+          - The jobs that will prove the node's edits, as M(nodemedic.slurm.node_proof) takes them.
+          - They are kept with the fence, so that a later run can finish the proof if this one is killed.
+        type: list
+        elements: dict
   proven_causes:
     description: Causes whose first proof has passed.
     type: list
@@ -121,6 +127,7 @@ TARGET = {
     "presumed": {"type": "dict"},
     "undo": {"type": "bool", "default": False},
     "retry": {"type": "bool", "default": False},
+    "checks": {"type": "list", "elements": "dict"},
 }
 
 

@@ -5,10 +5,12 @@ import pytest
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.pmix import canary_job
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.pmix.canary import canary
 from lab import pmix
-from lab.fault import expect_in_service
+from lab.fault import expect_drained, expect_in_service
 from lab.faults import FAULTS
+from lab.pausing import paused_before
 from lab.plays import write_module_playbook
 from lab.pmix import MPI_CONF
+from lab.staging import break_epilog
 
 SHMEM = "pmix_shmem_permission"
 HASH = {"variables": "PMIX_MCA_gds=hash"}
@@ -82,6 +84,32 @@ def test_remediate_cures_what_it_may_and_a_second_run_changes_nothing(new_cluste
 
     again = cluster.play("remediate", limit=f"{plain},{busy},{unread}")
     assert (again.changed, again.report["findings"]) == (0, [])
+
+
+def test_the_next_run_proves_or_undoes_a_killed_runs_edit_with_its_own_job(new_cluster):
+    cluster = new_cluster("bookworm", nodes=3, profile="production", busy=1)
+    settings = {"medic_canary_user": "canary"}
+    _busy, cured, drained = cluster.nodes
+    for node in (cured, drained):
+        pmix.install(cluster, node)
+    break_epilog(cluster, drained)
+
+    def killed_and_finished(node, meanwhile):
+        with paused_before(cluster, "Resume behind the fence and run the proof jobs", settings, limit=node) as play:
+            play.kill()
+        assert cluster.read(node, MPI_CONF).decode() == LINE
+        cluster.sh(node, meanwhile)
+        return cluster.play("remediate", settings, limit=node)
+
+    assert "a PMIx client" in killed_and_finished(cured, "true").finding(cured, "fence_left")["proof"]
+    assert pmix.works(cluster, cured)
+
+    # Only a PMIx client fails on this.
+    run = killed_and_finished(drained, "cd ~canary; mkdir -m 755 .pmix; echo ptl=none >.pmix/mca-params.conf")
+    assert "its PMIx client still fails" in run.finding(drained, "hook_not_executable")["proof"]
+    assert not has_conf(cluster, drained)
+    expect_drained(cluster, drained, "Epilog error")
+    assert not [name for name in cluster.reservations() if name.startswith("nodemedic")]
 
 
 def test_configless_is_cured_once_the_admin_reconfigures(new_cluster):

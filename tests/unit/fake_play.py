@@ -20,8 +20,10 @@ SLOW = Cause("slow_directory", "", "", "", blocks=False)
 DEAD = Cause("dead_slurmd", "", "", "")
 CRASHING = Cause("crashing_mpi", "", "", "", blocks=False)
 STUCK = Cause("stuck_task", "", "", "")
+MENDED = Cause("mended_hook", "", "", "")
 FAULTS = {
-    CRASHING: {"repair": Repair("fix_pmix", {}, (Check("an MPI step", "#!/bin/sh"),), proof_optional=True)},
+    MENDED: {"explains": frozenset({"epilog"}), "gone": True},
+    CRASHING: {"repair": Repair("fix_pmix", {}, (Check("an MPI step", "#!/bin/sh\nmpirun"),), proof_optional=True)},
     STUCK: {"explains": frozenset({"epilog"}), "needs_reboot": True},
     BROKEN: {"explains": frozenset({"epilog"}), "repair": Repair("fix_hooks", {"path": "/epilog"})},
     SLOW: {"repair": Repair("fix_sssd", {"domain": "x"}, proof_optional=True)},
@@ -37,6 +39,7 @@ class Hosts:
         self.refuses = set()  # (host, role) pairs whose repair fails
         self.unhealthy = set()
         self.cut_off = set()  # hosts that are lost after their repair
+        self.killed_before = None  # the step that the next run does not live to take
         self.stamp = None  # the run id that the repairs' results carry, if not the run's own
         self.edited, self.undone, self.waves = [], [], []
         self.undone_runs = []
@@ -57,13 +60,23 @@ class Hosts:
             if not run.wave:
                 break
             self.waves.append(sorted(REPAIR.hosts(run.id)))
+            if self.killed_before == "prove":
+                return self._die()
             STEPS["prove"](run, controller, play)
+            if self.killed_before == "follow_up":
+                return self._die()
             for host in FOLLOW_UP.hosts(run.id):
                 answer = host_steps.follow_up(self._on_node(host), FOLLOW_UP.request_for(run.id, host))
                 FOLLOW_UP.answer(run.id, host, answer)
             STEPS["release"](run, controller, play)
         finish(run)
         return {plan.name: plan for plan in run.plans}
+
+    def _die(self):
+        """Return the id of the run, once its lock has expired."""
+        self.killed_before = None
+        self.slurm.sleep(600)
+        return self.run.id
 
     def _on_controller(self, module, arguments, _seconds):
         given = {name: value for name, value in arguments.items() if value is not None}

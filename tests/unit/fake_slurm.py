@@ -37,6 +37,7 @@ class FakeNode:
     stamp: str = ""
     boot_time: int = 1
     exit_code: int = 0  # of every job here
+    fails_script: str | None = None  # a job whose script holds this exits 1 here
     drains_with: str | None = None  # what Slurm writes when a job ends here, such as "Epilog error"
     pends_with: str | None = None  # why no job starts here
 
@@ -149,7 +150,8 @@ class FakeSlurm:
         elif job.state == "PENDING" and "DRAIN" not in node.flags:
             job.state = "RUNNING"
         elif job.state == "RUNNING":
-            job.state, job.exit_code = "FAILED" if node.exit_code else "COMPLETED", node.exit_code
+            job.exit_code = 1 if node.fails_script and node.fails_script in job.script else node.exit_code
+            job.state = "FAILED" if job.exit_code else "COMPLETED"
             if node.drains_with and "DRAIN" not in node.flags:
                 self.drain(node.name, node.drains_with)
 

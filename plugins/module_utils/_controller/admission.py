@@ -20,7 +20,7 @@ from .statuses import Status
 from .store import Store
 
 if TYPE_CHECKING:
-    from .types import Expected, FenceAnswer, StampData
+    from .types import CheckArgs, Expected, FenceAnswer, StampData
 
 
 class Target(NamedTuple):
@@ -35,6 +35,7 @@ class Target(NamedTuple):
     presumed: Optional["StampData"] = None  # its slurmd is dead; the drain that it gets if it then fails its proof
     undo: bool = False  # only take over a leftover fence, so that it can be released
     retry: bool = False  # no cause is known to be gone, which a node is allowed once in 7 days
+    checks: Optional[List["CheckArgs"]] = None  # the jobs that prove its edits, kept in case the run is killed
 
 
 class Terms(NamedTuple):
@@ -210,6 +211,7 @@ class Admission:
             causes=target.causes or [],
             presumed=Stamp(**target.presumed) if target.presumed else record.presumed,
             verdict=None,
+            checks=record.checks if target.checks is None else target.checks,
             by_request=record.by_request or self._terms.by_request,
         )
 

@@ -1,12 +1,12 @@
 """What the controller remembers between runs, and the questions asked of it. Pure."""
 
 import re
-from typing import TYPE_CHECKING, Any, Container, Dict, Iterable, List, Mapping, NamedTuple, Optional, cast
+from typing import TYPE_CHECKING, Any, Container, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence, cast
 
 from .._slurm.node import Node, Stamp
 
 if TYPE_CHECKING:
-    from .types import StateData
+    from .types import CheckArgs, StateData
 
 FORMAT = 1
 HOUR = 3600
@@ -36,6 +36,8 @@ class Fence(NamedTuple):
     unanswered: Optional[int] = None  # when we sent a RESUME that Slurm has not answered
     by_request: bool = False  # a person asked for the node to be resumed
     awaited: bool = False  # Slurm has not answered the order to raise it, and may still do so
+    earlier_runs: Sequence[str] = ()  # those that held it before, and may have left edits behind it
+    checks: Sequence["CheckArgs"] = ()  # the jobs that alone can prove the edits made behind it
 
 
 class Restored(NamedTuple):
@@ -146,6 +148,11 @@ class State:
     def forget_attempts(self, targets: Iterable[str]) -> None:
         chosen = set(targets)
         self.attempts = [attempt for attempt in self.attempts if attempt.target not in chosen]
+
+
+def editors(fence: Fence) -> List[str]:
+    """Return the runs that may have edited files behind the fence, oldest first."""
+    return [*fence.earlier_runs, *([fence.run_id] if fence.causes and not fence.presumed else [])]
 
 
 def fell_silent(node: Node, origin: Optional[Stamp]) -> bool:

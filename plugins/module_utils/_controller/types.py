@@ -99,6 +99,8 @@ class FenceData(_FenceData, total=False):
     unanswered: int
     by_request: bool
     awaited: bool
+    earlier_runs: List[str]
+    checks: List["CheckArgs"]
 
 
 class RestoredData(TypedDict):
@@ -310,6 +312,7 @@ class FenceTargetArgs(_Named, total=False):
     presumed: Optional[StampData]
     undo: bool
     retry: bool
+    checks: Optional[List["CheckArgs"]]
 
 
 class FenceArgs(ControlArgs, total=False):

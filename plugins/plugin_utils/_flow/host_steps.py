@@ -81,7 +81,7 @@ class FollowUp(NamedTuple):
     """What a host does after its proof job."""
 
     health_check: HealthCheck | None  # It has none if its proof has already failed.
-    undo: RestoreArgs | None  # This is done unless the health check passes.
+    undo: list[RestoreArgs]  # These runs are undone, in this order, unless the health check passes.
 
 
 class FollowedUp(NamedTuple):
@@ -120,8 +120,18 @@ def restore(call: Call, arguments: RestoreArgs) -> Restored | Failure:
 def follow_up(call: Call, request: FollowUp) -> FollowedUp:
     outcome = _check_health(call, request.health_check) if request.health_check else FollowedUp()
     if request.undo and (outcome.unhealthy or not request.health_check):
-        return outcome._replace(undone=restore(call, request.undo))
+        return outcome._replace(undone=_restore_in_turn(call, request.undo))
     return outcome
+
+
+def _restore_in_turn(call: Call, requests: list[RestoreArgs]) -> Restored | Failure:
+    done = Restored([], "")
+    for request in requests:
+        answer = restore(call, request)
+        if isinstance(answer, Failure):
+            return answer
+        done = Restored([*done.files, *answer.files], done.patch + answer.patch)
+    return done
 
 
 def _check_health(call: Call, check: HealthCheck) -> FollowedUp:

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from ...module_utils._controller.eligibility import hands_off
 from ...module_utils._controller.limits import rollback_hold
+from ...module_utils._controller.state import Fence
 from ...module_utils._holds import Hold, HoldCode
 from .._model.findings import Finding
 from .._model.plan import HostPlan, Stage
@@ -24,7 +25,7 @@ def make_plans(snapshot: Snapshot, findings: list[Finding], by_request: bool = F
     for finding in findings:
         by_host[finding.host].append(finding)
     hosts = [host for host in snapshot.hosts.values() if by_host[host.name] or _is_closed(host)]
-    plans = [HostPlan(host, by_host[host.name]) for host in hosts]
+    plans = [HostPlan(host, by_host[host.name], _old_fence(host, snapshot)) for host in hosts]
     for plan in plans:
         if by_request:
             plan.hold = _resume_hold(plan, snapshot, selection) if _is_closed(plan.host) else None
@@ -43,6 +44,10 @@ def make_plans(snapshot: Snapshot, findings: list[Finding], by_request: bool = F
 
 def _is_closed(host: Host) -> bool:
     return bool(host.node and host.node.is_closed)
+
+
+def _old_fence(host: Host, snapshot: Snapshot) -> Fence | None:
+    return snapshot.cluster.memory.fences.get(host.node.name) if host.node and host.node.fenced else None
 
 
 def _hold(plan: HostPlan, snapshot: Snapshot, selection: Selection) -> Hold | None:

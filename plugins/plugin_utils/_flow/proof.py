@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 
+from ...module_utils._controller.state import editors
 from ...module_utils._controller.statuses import Verdict
 from ...module_utils._controller.types import ProofAnswer, ProofArgs
 from ...module_utils._slurm.node import Node
@@ -64,9 +65,13 @@ def follow_ups(run: Run) -> dict[str, FollowUp]:
     for plan in [] if run.check_mode else run.wave:
         has_passed = plan.fenced and plan.verdict is Verdict.PASSED
         check = _health_check(plan.name, run.snapshot.cluster.config) if has_passed else None
-        editor, must_go = _doubtful_edits(plan, run)
-        undo = restore_request(plan.host, editor, run.snapshot.settings) if editor and (check or must_go) else None
-        if check or undo:
+        runs, must_go = _doubtful_edits(plan, run)
+        undo = [restore_request(plan.host, one, run.snapshot.settings) for one in runs] if check or must_go else []
+        if runs and must_go and plan.host.drain and plan.host.drain.owner != "slurm":
+            run.notes.append(
+                f"{plan.name} is someone else's now, so an unproven edit of run {runs[0]} may be left on it."
+            )
+        elif check or undo:
             requests[plan.host.name] = FollowUp(None if undo and must_go else check, undo)
     return requests
 
@@ -79,21 +84,23 @@ def has_failed(plan: HostPlan, run: Run) -> bool:
     return drain.owner == "tool" or (drain.owner == "slurm" and drain.kinds != {"not_responding"})
 
 
-def _doubtful_edits(plan: HostPlan, run: Run) -> tuple[str | None, bool]:
-    """Return the run whose edits on the host are not yet borne out, and whether they must go already."""
-    edits = [repair for repair in plan.repairs if repair.role != "fix_daemons"] if plan.admitted else []
+def _doubtful_edits(plan: HostPlan, run: Run) -> tuple[list[str], bool]:
+    """Return the runs whose edits on the host are not yet borne out, newest first, and whether they must go already."""
+    has_edited = plan.admitted and any(repair.role != "fix_daemons" for repair in plan.repairs)
+    # No later run would find a fault that a killed run has edited away, so none would prove that edit.
+    left = plan.old_fence if plan.fenced else None
+    runs = [*([run.id] if has_edited else []), *reversed(editors(left) if left else [])]
     # A task that failed may have made its edit first, and a proof that was cut short may have been failing.
     is_in_doubt = plan.verdict in (None, Verdict.UNREPAIRED) or has_failed(plan, run)
     if plan.host.drain:
-        # A later run proves the node again, but cannot know that an edit which stayed needs a proof job of its own.
-        return (run.id, True) if is_in_doubt and any(edit.checks for edit in edits) else (None, False)
-    if edits:
-        return run.id, is_in_doubt
-    left = run.snapshot.cluster.memory.fences.get(plan.name) if plan.fenced else None
-    if left and left.causes and not left.presumed and left.verdict in (None, Verdict.FAILED):
-        # No later run would find the fault that a killed run has edited away, so none would prove that edit.
-        return left.run_id, left.verdict == Verdict.FAILED or plan.verdict is not Verdict.PASSED
-    return None, False
+        # The next proof runs a mended hook again, but not the job that another edit needs.
+        is_unproven = plan.edit_checks and (is_in_doubt or plan.verdict is Verdict.UNTESTED)
+        return (runs, True) if is_unproven else ([], False)
+    if has_edited or not left:
+        return runs, is_in_doubt
+    if left.verdict is None:
+        return runs, plan.verdict is not Verdict.PASSED
+    return runs, left.verdict == Verdict.FAILED or has_failed(plan, run)
 
 
 def _record_repair(plan: HostPlan, repair: Repair, result: ModuleResult) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
+from ...module_utils._controller.proof_job import Check
 from ...module_utils._controller.types import CanaryArgs, CheckArgs, FenceTargetArgs, ProofTargetArgs, StampData
 from .._model.plan import HostPlan
 from .._model.run import Mode, Run
@@ -41,12 +42,13 @@ def fence_target(plan: HostPlan, run: Run) -> FenceTargetArgs:
         "presumed": _silence(run.snapshot.cluster) if plan.starts_slurmd else None,
         "undo": bool(plan.hold),
         "retry": any(finding.is_retry for finding in plan.to_fix),
+        "checks": _arguments(plan.edit_checks),
     }
 
 
 def proof_target(plan: HostPlan, run: Run) -> ProofTargetArgs:
     cpus_free, jobs = _allocation(plan, run)
-    checks = [cast(CheckArgs, check._asdict()) for check in plan.checks]
+    checks = _arguments(plan.checks)
     return {"name": plan.name, "is_node": bool(plan.host.node), "checks": checks, "cpus_free": cpus_free, "jobs": jobs}
 
 
@@ -57,6 +59,10 @@ def restore_request(host: Host, run_id: str, settings: Settings) -> RestoreArgs:
         "state_dir": settings.state_dir,
         "slurm_bin_dir": settings.slurm_bin_dir,
     }
+
+
+def _arguments(checks: list[Check]) -> list[CheckArgs]:
+    return [cast(CheckArgs, check._asdict()) for check in checks]
 
 
 def _allocation(plan: HostPlan, run: Run) -> tuple[int | None, list[str] | None]:

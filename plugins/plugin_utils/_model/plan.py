@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from ...module_utils._controller.proof_job import Check
+from ...module_utils._controller.state import Fence
 from ...module_utils._controller.statuses import Verdict
 from ...module_utils._controller.types import ProofJobData, ReleaseAnswer
 from ...module_utils._holds import Hold
@@ -25,10 +26,11 @@ class Stage(str, Enum):
 
 @dataclass
 class HostPlan:
-    """The policy fills in the first five fields, and the waves the rest."""
+    """The policy fills in the first six fields, and the waves the rest."""
 
     host: Host
     findings: list[Finding]
+    old_fence: Fence | None = None  # The record of a fence that an earlier run has left on it.
     to_fix: list[Finding] = field(default_factory=list)
     hold: Hold | None = None  # Why it is not touched.
     stage: Stage = Stage.WAITING
@@ -83,7 +85,21 @@ class HostPlan:
             if finding.cause.id not in self.failed_extras
             for check in (*(finding.repair.checks if finding.repair else ()), *finding.checks)
         ]
+        every += self.inherited_checks
         return [check for index, check in enumerate(every) if check not in every[:index]]
+
+    @property
+    def inherited_checks(self) -> list[Check]:
+        """The jobs for the edits of a run that was killed. An edit that is still called for was never made."""
+        not_made = {check.name for finding in self.findings if finding.repair for check in finding.repair.checks}
+        stored = self.old_fence.checks if self.old_fence else ()
+        return [Check(**check) for check in stored if check["name"] not in not_made]
+
+    @property
+    def edit_checks(self) -> list[Check]:
+        """Those of its proof jobs that prove an edit, which no later diagnosis would think of running."""
+        own = {check.name for repair in self.repairs for check in repair.checks} if not self.hold else set()
+        return [check for check in self.checks if check.name in own or check in self.inherited_checks]
 
     def is_extra(self, finding: Finding) -> bool:
         """Return whether the node is out for something else, so that trouble with this repair must not keep it out."""

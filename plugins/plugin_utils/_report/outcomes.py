@@ -95,12 +95,12 @@ def unproven_parts(findings: list[Finding], plan: HostPlan) -> list[str]:
 
 def proof_of(plan: HostPlan) -> str:
     """Return the result of the host's proof in words."""
+    undone = f"; the edit of {', '.join(plan.undone)} was undone" if plan.undone else ""
     if plan.verdict is Verdict.PASSED:
-        return f"proven by {plan.why}"
+        return f"proven by {plan.why}{undone}"
     if plan.verdict in (Verdict.UNTESTED, Verdict.INTERRUPTED):
         done = f"{'started' if plan.starts_slurmd else 'repaired'}, " if plan.repaired else ""
-        return f"{done}not proven: {plan.why}"
-    undone = f"; the edit of {', '.join(plan.undone)} was undone" if plan.undone else ""
+        return f"{done}not proven: {plan.why}{undone}"
     return plan.why + undone
 
 

@@ -12,7 +12,7 @@ from ansible_collections.nodemedic.slurm.plugins.plugin_utils._flow.remote impor
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.run import Mode
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._report.model import build_report
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.common import quote_reason
-from unit.fake_play import BROKEN, CRASHING, DEAD, SLOW, STUCK, Hosts
+from unit.fake_play import BROKEN, CRASHING, DEAD, MENDED, SLOW, STUCK, Hosts
 from unit.fake_slurm import TIMED_OUT
 
 
@@ -227,6 +227,75 @@ def test_a_killed_runs_edit_in_service_is_undone_unless_a_proof_bears_it_out(slu
         slurm.start_job("c01", cpus=4)
     hosts.play({})
     assert (hosts.undone_runs, slurm.drained) == (undone, {})
+
+
+def killed_after_its_edits(slurm, hosts, is_drained, step="prove"):
+    """Return the id of a run that has edited PMIx on c01, and its hook if it is drained."""
+    if is_drained:
+        slurm.drain("c01")
+    hosts.killed_before = step
+    return hosts.play({CRASHING: ["c01"], BROKEN: ["c01"] * is_drained})
+
+
+def mpi_jobs(slurm):
+    return [job for job in slurm.proof_jobs if "mpirun" in job.script]
+
+
+@pytest.mark.parametrize("mode", [Mode.REMEDIATE, Mode.RESUME])
+@pytest.mark.parametrize("is_drained", [False, True])
+@pytest.mark.parametrize("still_crashes", [False, True])
+def test_a_killed_runs_edit_gets_its_own_job_from_the_next_run(slurm, hosts, mode, is_drained, still_crashes):
+    killed = killed_after_its_edits(slurm, hosts, is_drained)
+    slurm.nodes["c01"].fails_script = "mpirun" if still_crashes else None
+    hosts.play({MENDED: ["c01"] * is_drained}, mode, nodes="c01")
+    assert len(mpi_jobs(slurm)) == 1
+    assert hosts.undone_runs == ([killed] if still_crashes else [])
+    assert list(slurm.drained) == (["c01"] if still_crashes and is_drained else [])
+
+
+def test_the_edit_of_a_run_is_not_forgotten_when_the_next_is_killed_too(slurm, hosts):
+    first = killed_after_its_edits(slurm, hosts, is_drained=False)
+    hosts.killed_before = "prove"
+    second = hosts.play({SLOW: ["c01"]})
+    slurm.nodes["c01"].fails_script = "mpirun"
+    hosts.play({})
+    assert hosts.undone_runs == [second, first]
+
+
+def test_a_killed_runs_edit_is_undone_with_this_runs_own(slurm, hosts):
+    killed = killed_after_its_edits(slurm, hosts, is_drained=False)
+    slurm.nodes["c01"].exit_code = 1
+    hosts.play({SLOW: ["c01"]})
+    assert hosts.undone_runs == [hosts.run.id, killed]
+
+
+def test_a_killed_runs_edit_is_undone_if_only_its_health_check_was_missing_and_fails(slurm, hosts):
+    killed = killed_after_its_edits(slurm, hosts, is_drained=False, step="follow_up")
+    hosts.unhealthy = {"c01"}
+    hosts.play({})
+    assert hosts.undone_runs == [killed]
+
+
+def test_an_edit_that_a_killed_run_never_made_keeps_no_node_out(slurm, hosts):
+    killed_after_its_edits(slurm, hosts, is_drained=True)
+    slurm.nodes["c01"].fails_script = "mpirun"
+    hosts.refuses = {("c01", "fix_pmix")}
+    hosts.play({CRASHING: ["c01"], BROKEN: ["c01"]})
+    assert (slurm.drained, mpi_jobs(slurm)) == ({}, [])
+
+
+def test_a_killed_runs_edit_is_named_and_left_on_a_node_that_a_person_has_taken_since(slurm, hosts):
+    killed = killed_after_its_edits(slurm, hosts, is_drained=False)
+    slurm.drain("c01", "DIMM B2", "root")
+    hosts.play({})
+    assert (hosts.undone, killed in hosts.run.notes[-1]) == ([], True)
+
+
+def test_an_edit_whose_own_job_never_starts_does_not_stay_on_a_drained_node(slurm, hosts):
+    slurm.drain("c01")
+    slurm.nodes["c01"].pends_with = "Resources"
+    assert hosts.play({BROKEN: ["c01"], CRASHING: ["c01"]})["c01"].verdict is Verdict.UNTESTED
+    assert hosts.undone == ["c01"]
 
 
 @pytest.mark.parametrize(("trouble", "drained"), [("cut_off", {}), ("unhealthy", {"c01": "Not responding"})])
