@@ -17,5 +17,10 @@
         name: nodemedic.slurm.report
         tasks_from: summary
 
+    - name: Fail if asked to
+      ansible.builtin.import_role:
+        name: nodemedic.slurm.report
+        tasks_from: fail
+
     - name: Leave the other hosts out
       ansible.builtin.meta: end_play

@@ -2,6 +2,14 @@
 - name: Survey
   ansible.builtin.import_playbook: survey.yml
 
+- name: Prepare to examine the hosts
+  hosts: "{{ query('nodemedic.slurm.run', 'leader_to_judge') }}"
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Choose each host's probes
+      nodemedic.slurm.run_choose_probes:
+
 - name: Examine the hosts
   hosts: "{{ query('nodemedic.slurm.run', 'hosts_to_examine') }}"
   gather_facts: false

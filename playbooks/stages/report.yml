@@ -20,3 +20,14 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.report
         tasks_from: summary
+
+- name: Fail if asked to
+  hosts: "{{ query('nodemedic.slurm.run', 'leader_to_fail') }}"
+  strategy: linear
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Fail
+      ansible.builtin.import_role:
+        name: nodemedic.slurm.report
+        tasks_from: fail

@@ -17,3 +17,13 @@
 
     - name: Leave the other hosts out
       ansible.builtin.meta: end_play
+
+- name: Add the nodes that the inventory lacks
+  hosts: "{{ query('nodemedic.slurm.run', 'leader_to_discover') }}"
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Discover
+      ansible.builtin.import_role:
+        name: nodemedic.slurm.diagnose
+        tasks_from: discover

@@ -13,7 +13,7 @@ from ..module_utils._redact import redact
 from ..plugin_utils._flow.action import LocalAction, TaskResult
 from ..plugin_utils._flow.ending import finish, report_settings
 from ..plugin_utils._flow.start import play_variables
-from ..plugin_utils._flow.workspace import load_run
+from ..plugin_utils._flow.workspace import LEADER_WORK, load_run
 from ..plugin_utils._model.run import Mode
 from ..plugin_utils._model.text import one_line, plain
 from ..plugin_utils._model.variables import Variables
@@ -46,9 +46,11 @@ class ActionModule(LocalAction):
         self._print([*lines, *gap])
         write_reports(report, folder)
         self._print([f"Run {run.id}; reports in {folder}"])
+        failure = reason_to_fail(report, settings.fail_on, run.has_bad_news) or ""
+        LEADER_WORK.write("fail" if failure else None)
         return {
             "ansible_stats": {"data": workflow_stats(report), "per_host": False, "aggregate": False},
-            "failure": reason_to_fail(report, settings.fail_on, run.has_bad_news) or "",
+            "failure": failure,
         }
 
     @property

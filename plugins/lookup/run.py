@@ -15,8 +15,9 @@ options:
   _terms:
     description:
       - V(hosts_to_examine), V(hosts_in_wave) and V(hosts_to_restore) are the hosts of those plays.
-      - V(leader) is the host in whose name the steps for the whole cluster run. V(leader_to_judge),
-        V(leader_to_fence) and V(leader_to_record) are the same, but empty when that step has nothing to do.
+      - V(leader) is the host in whose name the steps for the whole cluster run. V(leader_to_discover),
+        V(leader_to_judge), V(leader_to_fence), V(leader_to_record) and V(leader_to_fail) are the same, but empty when
+        that step has nothing to do.
       - V(controller) and V(controller_address) say where those steps connect.
       - V(discovered) is the nodes to add to the inventory, and V(fix_roles) the roles that the current host needs.
     type: list
@@ -49,9 +50,11 @@ _TERMS: dict[str, Callable[[Header, str], Sequence[object]]] = {
     "hosts_in_wave": lambda run, _host: REPAIR.hosts(run.run_id),
     "hosts_to_restore": lambda run, _host: RESTORE.hosts(run.run_id),
     "leader": lambda run, _host: [run.leader],
+    "leader_to_discover": lambda run, _host: [run.leader] if DISCOVERED.read() else [],
     "leader_to_judge": lambda run, _host: [run.leader] if LEADER_WORK.read() == "judge" else [],
     "leader_to_fence": lambda run, _host: [run.leader] if LEADER_WORK.read() == "fence" else [],
     "leader_to_record": lambda run, _host: [run.leader] if MAY_HAVE_NEWS.read() else [],
+    "leader_to_fail": lambda run, _host: [run.leader] if LEADER_WORK.read() == "fail" else [],
     "controller": lambda run, _host: [run.controller],
     "controller_address": lambda run, _host: [run.controller_address],
     "discovered": lambda run, _host: [

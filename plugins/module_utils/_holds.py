@@ -78,3 +78,7 @@ class Hold(NamedTuple):
 
     def to_dict(self) -> "HoldData":
         return {"code": self.code.value, "why": self.why, "next_step": self.next_step, "retry_after": self.retry_after}
+
+
+def controller_hold(error: Exception) -> Hold:
+    return Hold(HoldCode.CONTROLLER_FAILED, f"the controller failed: {error}", "Run again when it answers.", 0)

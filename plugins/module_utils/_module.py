@@ -27,6 +27,16 @@ CANARY_ARGS = {
         },
     },
 }
+CHECK_ARGS = {
+    "name": {"type": "str", "required": True},
+    "script": {"type": "str", "required": True, "no_log": True},
+    "user": {"type": "str"},
+    "args": {"type": "list", "elements": "str"},
+    "exit_codes": {"type": "dict"},
+    "inconclusive": {"type": "list", "elements": "int"},
+    "minutes": {"type": "int", "default": 2},
+    "optional": {"type": "bool", "default": False},
+}
 
 
 def serve(module: AnsibleModule, work: Callable[[AnsibleModule], Mapping[str, object]]) -> None:

@@ -61,6 +61,16 @@ options:
           - They are kept with the fence, so that a later run can finish the proof if this one is killed.
         type: list
         elements: dict
+        version_added: 0.3.0
+        suboptions:
+          name: {description: What it proves., type: str, required: true}
+          script: {description: The batch script., type: str, required: true}
+          user: {description: Who runs it., type: str}
+          args: {description: More arguments for C(sbatch)., type: list, elements: str}
+          exit_codes: {description: What each other exit code means., type: dict}
+          inconclusive: {description: Exit codes that prove nothing either way., type: list, elements: int}
+          minutes: {description: Its time limit., type: int, default: 2}
+          optional: {description: Go on without it if it cannot run., type: bool, default: false}
   proven_causes:
     description: Causes whose first proof has passed.
     type: list
@@ -108,47 +118,15 @@ error:
   type: str
 """
 
-from typing import Mapping
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._controller.admission import Target, Terms
-from ..module_utils._controller.operations import Operations
-from ..module_utils._controller.proof_job import Canary
-from ..module_utils._module import BUDGET_ARGS, CANARY_ARGS, CONTROL_ARGS, serve
-
-TARGET = {
-    "name": {"type": "str", "required": True},
-    "is_node": {"type": "bool", "default": True},
-    "expect": {"type": "dict"},
-    "causes": {"type": "list", "elements": "str"},
-    "users": {"type": "list", "elements": "str"},
-    "proof_optional": {"type": "bool", "default": False},
-    "presumed": {"type": "dict"},
-    "undo": {"type": "bool", "default": False},
-    "retry": {"type": "bool", "default": False},
-    "checks": {"type": "list", "elements": "dict"},
-}
-
-
-def fence(module: AnsibleModule) -> Mapping[str, object]:
-    params = module.params
-    terms = Terms(Canary(**params["canary"]), params["max_nodes"], params["proven_causes"], params["by_request"])
-    targets = [Target(**target) for target in params["targets"]]
-    return Operations(params, module.check_mode).fence(targets, terms, params["holder"])
+from ..module_utils._module import serve
+from ..module_utils._operations import fence
 
 
 def main() -> None:
-    arguments = {
-        **CONTROL_ARGS,
-        **CANARY_ARGS,
-        **BUDGET_ARGS,
-        "targets": {"type": "list", "elements": "dict", "required": True, "options": TARGET},
-        "proven_causes": {"type": "list", "elements": "str", "default": []},
-        "by_request": {"type": "bool", "default": False},
-        "holder": {"type": "str", "default": ""},
-    }
-    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), fence)
+    module = AnsibleModule(argument_spec=fence.ARGUMENTS, supports_check_mode=True)
+    serve(module, lambda module: fence.perform(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

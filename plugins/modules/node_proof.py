@@ -103,58 +103,17 @@ targets:
     node: {description: The node as last read in the form of M(nodemedic.slurm.node_info)., type: dict}
 """
 
-from typing import Mapping
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._controller.admission import Terms
-from ..module_utils._controller.operations import Operations, requests_for
-from ..module_utils._controller.proof_job import Canary
-from ..module_utils._module import BUDGET_ARGS, CANARY_ARGS, CONTROL_ARGS, serve
-
-CHECK = {
-    "name": {"type": "str", "required": True},
-    "script": {"type": "str", "required": True, "no_log": True},
-    "user": {"type": "str"},
-    "args": {"type": "list", "elements": "str"},
-    "exit_codes": {"type": "dict"},
-    "inconclusive": {"type": "list", "elements": "int"},
-    "minutes": {"type": "int", "default": 2},
-    "optional": {"type": "bool", "default": False},
-}
-TARGET = {
-    "name": {"type": "str", "required": True},
-    "is_node": {"type": "bool", "default": True},
-    "cpus_free": {"type": "int"},
-    "jobs": {"type": "list", "elements": "str"},
-    "checks": {"type": "list", "elements": "dict", "default": [], "options": CHECK},
-}
-
-
-def prove(module: AnsibleModule) -> Mapping[str, object]:
-    params = module.params
-    operations, canary = Operations(params, module.check_mode), Canary(**params["canary"])
-    requests = requests_for(params["targets"], canary, params["proof_script"], params["timeout"])
-    if params["fenced"]:
-        results = operations.prove(requests, canary, params["timeout"])
-    else:
-        terms = Terms(canary, params["max_nodes"], proven_causes=[], by_request=True)
-        results = operations.resume(requests, terms, params["timeout"])
-    tried = "".join(f"proof of {item['name']}: {item['verdict']}\n" for item in results if item["verdict"] != "held")
-    return {"changed": bool(tried), "targets": results, "diff": {"prepared": tried}}
+from ..module_utils._module import BUDGET_ARGS, serve
+from ..module_utils._operations import prove, resume
 
 
 def main() -> None:
-    arguments = {
-        **CONTROL_ARGS,
-        **CANARY_ARGS,
-        **BUDGET_ARGS,
-        "targets": {"type": "list", "elements": "dict", "required": True, "options": TARGET},
-        "fenced": {"type": "bool", "default": False},
-        "timeout": {"type": "int", "default": 300},
-        "proof_script": {"type": "str", "no_log": True},
-    }
-    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), prove)
+    arguments = {**prove.ARGUMENTS, **BUDGET_ARGS, "fenced": {"type": "bool", "default": False}}
+    module = AnsibleModule(argument_spec=arguments, supports_check_mode=True)
+    perform = prove.perform if module.params["fenced"] else resume.perform
+    serve(module, lambda module: perform(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

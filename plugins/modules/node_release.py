@@ -79,32 +79,15 @@ unrecorded:
   type: str
 """
 
-from typing import Mapping
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._controller.operations import Operations
-from ..module_utils._module import CONTROL_ARGS, serve
-
-NODE = {"name": {"type": "str", "required": True}, "proven": {"type": "bool", "required": True}}
-
-
-def release(module: AnsibleModule) -> Mapping[str, object]:
-    params = module.params
-    proven = {node["name"]: node["proven"] for node in params["nodes"]}
-    operations = Operations(params, module.check_mode)
-    return operations.release(proven, params["failed_causes"], params["doubted_causes"], params["interrupted"])
+from ..module_utils._module import serve
+from ..module_utils._operations import release
 
 
 def main() -> None:
-    arguments = {
-        **CONTROL_ARGS,
-        "nodes": {"type": "list", "elements": "dict", "required": True, "options": NODE},
-        "failed_causes": {"type": "dict", "default": {}},
-        "doubted_causes": {"type": "dict", "default": {}},
-        "interrupted": {"type": "list", "elements": "str", "default": []},
-    }
-    serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), release)
+    module = AnsibleModule(argument_spec=release.ARGUMENTS, supports_check_mode=True)
+    serve(module, lambda module: release.perform(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.variables import specs
+from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.variables import SPECS
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.registry import CAUSES
 from lab import checkout
 
@@ -54,8 +54,8 @@ def _variables() -> str:
         _VARIABLES,
     ]
     listed: set[str] = set()
-    for role in dict.fromkeys([*_FIRST_ROLES, *specs()]):
-        own = {name: spec for name, spec in specs()[role].items() if name not in listed}
+    for role in dict.fromkeys([*_FIRST_ROLES, *SPECS]):
+        own = {name: spec for name, spec in SPECS[role].items() if name not in listed}
         listed.update(own)
         rows = [(f"`{name}`", _default(spec), _meaning(spec)) for name, spec in own.items()]
         parts += [f"## Role `{role}`", _table(("Variable", "Default", "Meaning"), rows)] if rows else []

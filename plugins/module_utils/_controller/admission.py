@@ -4,7 +4,7 @@ import time
 from typing import TYPE_CHECKING, Dict, List, NamedTuple, Optional, Set, Tuple
 
 from .._errors import MedicError
-from .._holds import Hold, HoldCode
+from .._holds import Hold, HoldCode, controller_hold
 from .._slurm.client import Job, RefusedError, Slurm
 from .._slurm.node import Node, Stamp
 from . import limits
@@ -59,10 +59,6 @@ class Decision(NamedTuple):
         status, first_of = self.status.value, list(self.first_of)
         answer: FenceAnswer = {"name": name, "status": status, "fenced": self.fenced, "first_of": first_of}
         return {**answer, **self.hold.to_dict()} if self.hold else answer
-
-
-def controller_hold(error: Exception) -> Hold:
-    return Hold(HoldCode.CONTROLLER_FAILED, f"the controller failed: {error}", "Run again when it answers.", 0)
 
 
 class Admission:

@@ -4,10 +4,9 @@ import re
 import time
 from typing import TYPE_CHECKING, Dict, List, NamedTuple, Optional, Tuple
 
-from .._holds import Hold, HoldCode
+from .._holds import Hold, HoldCode, controller_hold
 from .._slurm.client import Job, NoAnswerError, RefusedError, Slurm
 from .._slurm.node import Node
-from .admission import controller_hold
 from .fence import fence_name
 from .placement import Placement, wait_for
 from .planner import NO_NODE_NOW, SET_CANARY, Planner

@@ -5,11 +5,13 @@ import os
 import pwd
 import re
 import shlex
-from typing import Dict, List, NamedTuple, Optional, Sequence
+from typing import TYPE_CHECKING, Dict, List, NamedTuple, Optional, Sequence
 
 from .._errors import MedicError
-from .._slurm.client import Job
-from .placement import Placement
+
+if TYPE_CHECKING:
+    from .._slurm.client import Job
+    from .placement import Placement
 
 JOB_NAME = "nodemedic-proof"
 UNDERWAY = {"PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "SUSPENDED", "SIGNALING", "STAGE_OUT"}
@@ -66,7 +68,7 @@ def site_check(script: str, user: str, timeout: int) -> Check:
     return Check("medic_proof_script", text.rstrip("\n") + "\n", args=args, minutes=math.ceil(timeout / 60))
 
 
-def sbatch_options(check: Check, canary: Canary, placement: Placement, where: Sequence[str] = ()) -> List[str]:
+def sbatch_options(check: Check, canary: Canary, placement: "Placement", where: Sequence[str] = ()) -> List[str]:
     route, size = placement.route, placement.size
     options = [f"--job-name={JOB_NAME}", "--no-requeue", "--nodes=1", "--chdir=/", "--output=/dev/null"]
     options += ["--error=/dev/null", f"--time={min(check.minutes, placement.minutes)}", *where]
@@ -81,11 +83,11 @@ def sbatch_options(check: Check, canary: Canary, placement: Placement, where: Se
     return [*options, *canary.args, *(check.args or [])]
 
 
-def exit_code(job: Job) -> Optional[int]:
+def exit_code(job: "Job") -> Optional[int]:
     return os.WEXITSTATUS(job.status) if job.status > 0 and os.WIFEXITED(job.status) else None
 
 
-def describe_failure(job: Job, check: Check) -> str:
+def describe_failure(job: "Job", check: Check) -> str:
     code = exit_code(job)
     meaning = (check.exit_codes or {}).get(str(code))
     if meaning:

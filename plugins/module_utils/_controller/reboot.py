@@ -9,11 +9,10 @@ import time
 from typing import TYPE_CHECKING, Dict, List, NamedTuple, Optional
 
 from .._errors import MedicError
-from .._holds import Hold, HoldCode
+from .._holds import Hold, HoldCode, controller_hold
 from .._slurm.client import RefusedError, Slurm
 from .._slurm.node import Node, Stamp
 from . import lease, limits
-from .admission import controller_hold
 from .chances import Reboot, read_chances, update_chances
 from .eligibility import changed_hold, hands_off
 from .fence import fence_record, lift_fence, raise_fence, read_reservations

@@ -5,10 +5,9 @@ import time
 from typing import TYPE_CHECKING, Dict, List, Mapping, Optional, Sequence
 
 from .._errors import MedicError
-from .._holds import Hold, HoldCode
+from .._holds import Hold, HoldCode, controller_hold
 from .._slurm.client import NoAnswerError, RefusedError, Slurm
 from .._slurm.node import Node, Stamp
-from .admission import controller_hold
 from .fence import lift_fence, read_reservations
 from .state import CREDENTIAL_LIFE, Attempt, Breaker, Fence, Restored, State, fell_silent, lost_its_reason
 from .statuses import Verdict

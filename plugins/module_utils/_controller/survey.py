@@ -1,4 +1,7 @@
-"""Everything that a run needs from the controller, in a fixed number of calls."""
+"""Everything that a run needs from the controller, in a fixed number of calls.
+
+Most scheduled runs find nothing out, so the parts that they do not need are not even compiled.
+"""
 
 import re
 import time
@@ -6,25 +9,18 @@ from typing import TYPE_CHECKING, Dict, List, Optional, Sequence, Tuple
 
 from .._errors import MedicError
 from .._hostlist import compress
-from .._nodes.munge import key_tag
 from .._records.survey import records_for
 from .._redact import redact
-from .._slurm.accounting import has_accounting
 from .._slurm.client import Slurm
 from .._slurm.node import Node
-from .._startup.controller import logged_of, own_conf
-from .answering import answering_since
 from .chances import read_chances
 from .eligibility import hands_off
 from .fence import read_reservations
-from .history import histories
-from .planner import Planner
 from .proof_job import Canary
-from .recent_users import recent_users
 from .store import Store
 
 if TYPE_CHECKING:
-    from .types import ChancesData, HeldJob, StateData, Survey
+    from .types import ChancesData, ClosedNodes, HeldJob, OwnSurvey, References, StateData
 
 _MAX_HELD_JOBS = 200
 _MAX_PEERS = 8
@@ -53,14 +49,22 @@ _SETTINGS = (
 
 def survey(  # noqa: PLR0913, PLR0917
     slurm: Slurm, store: Store, only_out: bool, canary: Canary, by_request: bool, log_needles: Sequence[str] = ()
-) -> "Survey":
+) -> "OwnSurvey":
     nodes, reservations, config = slurm.nodes(), read_reservations(slurm), slurm.config()
     closed = {name: node for name, node in nodes.items() if node.is_out or name in reservations.fences}
     shown = {**closed, **_peers(nodes, closed)} if only_out else nodes
-    jobs, planner = slurm.jobs_on(closed), Planner(slurm, canary, config)
-    awake = [node for node in closed.values() if not hands_off(node, {}, maintenance_ok=True)]
-    obstacles = {node.name: planner.obstacle(node, jobs[node.name], reservations) for node in awake}
-    earlier, gaps = histories(slurm, closed.values(), config)
+    if closed:
+        from .closed_nodes import look_into
+
+        of_closed = look_into(slurm, closed, reservations, config, canary, log_needles)
+    else:
+        of_closed = _none_closed()
+    if shown:
+        from .references import references
+
+        to_compare = references(slurm, closed, config)
+    else:
+        to_compare = _no_references()
     state, chances, state_error = _state(store)
     return {
         "hostlist": compress(nodes),
@@ -68,24 +72,23 @@ def survey(  # noqa: PLR0913, PLR0917
         "fenced": list(reservations.fences),
         "reserved": {} if by_request else reservations.reserved,
         "config": _settings(config),
-        "histories": earlier,
-        "history_gaps": gaps,
-        "jobs": {name: [job.id for job in found] for name, found in jobs.items()},
-        "obstacles": {name: hold.to_dict() for name, hold in obstacles.items() if hold},
-        "recent_users": recent_users(slurm, closed, has_accounting(config))
-        if shown
-        else {"names": {}, "nodes": {}, "partitions": {}},
-        "answering_since": answering_since(closed.values(), config.get("SlurmctldLogFile")),
+        **of_closed,
+        **to_compare,
         "chances": chances,
-        "conf": own_conf(config) if shown else None,
-        "sightings": logged_of(closed.values(), log_needles, config),
         "held_jobs": _held_jobs(slurm),
-        "key_tag": key_tag(config.get("AuthInfo")) if "munge" in config.get("AuthType", "") else None,
         "memory": state,
         "memory_error": state_error,
         "records": records_for(store.folder, closed),
         "now": time.time(),
     }
+
+
+def _none_closed() -> "ClosedNodes":
+    return {"histories": {}, "history_gaps": {}, "jobs": {}, "obstacles": {}, "answering_since": {}, "sightings": []}
+
+
+def _no_references() -> "References":
+    return {"recent_users": {"names": {}, "nodes": {}, "partitions": {}}, "conf": None, "key_tag": None}
 
 
 def _settings(config: Dict[str, str]) -> Dict[str, str]:

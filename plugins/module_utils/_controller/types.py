@@ -253,30 +253,42 @@ class RecentUsers(TypedDict):
     partitions: Dict[str, List[int]]  # The uids of each partition's newest jobs.
 
 
-class _Survey(TypedDict):
+class ClosedNodes(TypedDict):
+    """What the survey says of the nodes that are out or fenced."""
+
+    histories: Dict[str, Optional[List[str]]]
+    history_gaps: Dict[str, str]  # Why a node's history is None.
+    jobs: Dict[str, List[str]]  # The ids of the jobs on each.
+    obstacles: Dict[str, HoldData]  # Why no proof could run on one.
+    answering_since: Dict[str, float]  # When each node that had been silent last began to answer.
+    sightings: List[Sighting]  # What slurmctld logged since the oldest drain.
+
+
+class References(TypedDict):
+    """What the survey gives to compare nodes with."""
+
+    recent_users: RecentUsers
+    conf: Optional[ConfSummary]  # The controller's slurm.conf.
+    key_tag: Optional[str]
+
+
+class OwnSurvey(ClosedNodes, References):
+    """What the controller itself says."""
+
     now: float
     hostlist: str
     nodes: List[NodeData]
     fenced: List[str]
     reserved: Dict[str, str]
     config: Dict[str, str]
-    histories: Dict[str, Optional[List[str]]]
-    history_gaps: Dict[str, str]  # Why a node's history is None.
-    jobs: Dict[str, List[str]]  # The ids of the jobs on each node that is out or fenced.
-    obstacles: Dict[str, HoldData]  # Why no proof could run on a node that is out or fenced.
-    recent_users: RecentUsers
-    answering_since: Dict[str, float]  # When each node that had been silent last began to answer.
     chances: Optional[ChancesData]
     held_jobs: List[HeldJob]
-    conf: Optional[ConfSummary]  # The controller's slurm.conf.
-    sightings: List[Sighting]  # What slurmctld logged since the oldest drain.
-    key_tag: Optional[str]
     memory: Optional[StateData]
     memory_error: Optional[str]
     records: Records
 
 
-class Survey(_Survey, total=False):
+class Survey(OwnSurvey, total=False):
     """The `cluster` in the result of cluster_info."""
 
     clock_offset: List[float]  # The action adds this.

@@ -71,7 +71,7 @@ class Records(TypedDict):
 
 
 class RecordsArgs(TypedDict, total=False):
-    """The arguments of the run_records module."""
+    """The arguments of the operation that records."""
 
     state_dir: str
     outages: List[Outage]

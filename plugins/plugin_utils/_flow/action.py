@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import time
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,8 @@ class StepAction(ActionBase):
     ARGUMENTS: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
     def run(self, tmp: None = None, task_vars: Variables | None = None) -> TaskResult:
+        # Packing a module makes many objects, and each collection would copy all that this worker shares with Ansible.
+        gc.freeze()
         self.result: TaskResult = {**super().run(tmp, task_vars), "changed": False}
         self.variables: Variables = task_vars or {}
         _validation, arguments = self.validate_argument_spec(self.ARGUMENTS)

@@ -46,7 +46,6 @@ def prove(run: Run, controller: Controller) -> None:
         "canary": canary(settings),
         "timeout": settings.proof_timeout,
         "proof_script": settings.proof_script,
-        "fenced": True,
     }
     jobs_in_a_row = 2 + max(len(plan.checks) for plan in ready)
     try:

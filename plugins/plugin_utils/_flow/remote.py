@@ -15,6 +15,7 @@ ModuleResult = Mapping[str, Any]  # As Ansible hands it over. Each caller narrow
 # It takes a module's name, its arguments and a deadline in seconds, and raises CallError if the module fails.
 Call = Callable[[str, Mapping[str, object], int], ModuleResult]
 
+_OPERATION = "nodemedic.slurm.controller_operation"
 _SURVEY_SECONDS = 400
 _RECORD_SECONDS = 180
 _WORK_SECONDS = 900
@@ -59,25 +60,25 @@ class Controller:
         return survey
 
     def fence(self, arguments: types.FenceArgs) -> types.FenceResult:
-        return cast("types.FenceResult", self.change("node_fence", arguments))
+        return cast("types.FenceResult", self._operate("fence", arguments))
 
     def prove(self, arguments: types.ProofArgs, seconds: int) -> types.ProofResult:
         """`seconds` is how long its jobs may take in all."""
-        return cast("types.ProofResult", self.change("node_proof", arguments, seconds))
+        return cast("types.ProofResult", self._operate("prove", arguments, seconds))
 
     def release(self, arguments: types.ReleaseArgs) -> types.ReleaseResult:
-        return cast("types.ReleaseResult", self.change("node_release", arguments))
+        return cast("types.ReleaseResult", self._operate("release", arguments))
 
     def reboot(self, arguments: types.RebootArgs) -> types.RebootResult:
-        return cast("types.RebootResult", self.change("node_reboot", arguments))
+        return cast("types.RebootResult", self._change("node_reboot", arguments))
 
     def state(self, arguments: types.StateArgs) -> types.StateResult:
-        return cast("types.StateResult", self.change("memory", arguments))
+        return cast("types.StateResult", self._change("memory", arguments))
 
     def records(self, arguments: RecordsArgs) -> dict[str, dict[str, Told]]:
         """Add to the records, and return what was told."""
-        whole = {"state_dir": self._places["state_dir"], **arguments}
-        told: dict[str, dict[str, Told]] = self._call("nodemedic.slurm.run_records", whole, _RECORD_SECONDS)["told"]
+        whole = {"operation": "record", "arguments": {"state_dir": self._places["state_dir"], **arguments}}
+        told: dict[str, dict[str, Told]] = self._call(_OPERATION, whole, _RECORD_SECONDS)["told"]
         return told
 
     def history(self, seconds: int) -> HistoryData:
@@ -85,7 +86,13 @@ class Controller:
         data: HistoryData = self._call("nodemedic.slurm.history_info", whole, _SURVEY_SECONDS)["history"]
         return data
 
-    def change(self, module: str, arguments: Mapping[str, object], seconds: int = 0) -> ModuleResult:
+    def _change(self, module: str, arguments: Mapping[str, object]) -> ModuleResult:
         """Call a module that takes the controller's lock."""
-        whole = {**self._places, "run_id": self._run_id, "lock_wait": self._lock_wait, **arguments}
-        return self._call(f"nodemedic.slurm.{module}", whole, self._lock_wait + seconds + _WORK_SECONDS)
+        return self._call(f"nodemedic.slurm.{module}", self._for_lock(arguments), self._lock_wait + _WORK_SECONDS)
+
+    def _operate(self, operation: str, arguments: Mapping[str, object], seconds: int = 0) -> ModuleResult:
+        whole = {"operation": operation, "arguments": self._for_lock(arguments)}
+        return self._call(_OPERATION, whole, self._lock_wait + seconds + _WORK_SECONDS)
+
+    def _for_lock(self, arguments: Mapping[str, object]) -> Mapping[str, object]:
+        return {**self._places, "run_id": self._run_id, "lock_wait": self._lock_wait, **arguments}

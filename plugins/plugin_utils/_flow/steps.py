@@ -13,7 +13,7 @@ from .._report.words import count, short_hostlist
 from . import admission, proof, reboot, release, rollback, state, survey
 from .edits import with_settings
 from .ending import finish, may_have_news, report_settings
-from .host_steps import EXAMINE, FOLLOW_UP, REPAIR, RESTORE, Edits
+from .host_steps import FOLLOW_UP, REPAIR, RESTORE, Edits
 from .proof import Registered
 from .remote import Controller
 from .targets import Inventory
@@ -34,11 +34,7 @@ def _survey(run: Run, controller: Controller, play: Play) -> None:
     if run.mode is Mode.ROLLBACK:
         RESTORE.ask(run.id, rollback.restore_requests(run))
     elif run.snapshot.hosts:
-        # Compiling the rules is most of what an idle run would cost.
-        from .examination import evidence_requests  # noqa: PLC0415
-
         show_progress(f"Examining {count(len(run.snapshot.hosts), 'host')}")
-        EXAMINE.ask(run.id, evidence_requests(run.snapshot))
         LEADER_WORK.write("judge")
 
 

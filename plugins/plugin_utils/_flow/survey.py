@@ -5,8 +5,7 @@ from __future__ import annotations
 from ...module_utils._hostlist import compress
 from .._model.run import Mode, Run
 from .._model.snapshot import Cluster
-from .._subjects.registry import SIGNATURES
-from .._subjects.sightings import controller_needles
+from .._subjects.controller_needles import CONTROLLER_NEEDLES
 from .remote import CallError, Controller
 from .requests import canary
 from .targets import Inventory, choose_hosts, choose_peers, discover, hostless, inventory_notes, is_within
@@ -21,7 +20,7 @@ def survey(run: Run, controller: Controller, inventory: Inventory) -> dict[str, 
             {
                 "out_of_service": settings.scope == "drained",
                 "canary": canary(settings),
-                "log_needles": controller_needles(SIGNATURES),
+                "log_needles": CONTROLLER_NEEDLES,
                 "by_request": run.mode is Mode.RESUME,
             }
         )

@@ -60,7 +60,8 @@ class Header:
 
 HEADER: File[Header] = File("header")
 DISCOVERED: File[dict[str, str]] = File("discovered")  # The address of each node that the inventory lacks.
-LEADER_WORK: File[Literal["judge", "fence"] | None] = File("leader's work")  # The next play that the leader must run.
+# The leader's next work. A play without hosts costs far less than a task that is skipped.
+LEADER_WORK: File[Literal["judge", "fence", "fail"] | None] = File("leader's work")
 MAY_HAVE_NEWS: File[bool] = File("may have news")  # Without any, the play that tells and records is left out.
 _RUN: File[Run] = File("run")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import functools
 import hashlib
 import posixpath
 import re
@@ -33,9 +32,7 @@ _SPEC_KEYS = ("type", "elements", "default", "choices", "required")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
-@functools.cache
-def specs() -> dict[str, dict[str, OptionSpec]]:
-    """Return the settings that each role takes."""
+def _read_specs() -> dict[str, dict[str, OptionSpec]]:
     found = {}
     for file in sorted(_ROLES.glob("*/meta/argument_specs.yml")):
         options = yaml.load(file.read_bytes(), SafeLoader)["argument_specs"]["main"].get("options", {})
@@ -43,8 +40,12 @@ def specs() -> dict[str, dict[str, OptionSpec]]:
     return found
 
 
+# The settings that each role takes. They are read once, at import, and not again in each host's worker.
+SPECS = _read_specs()
+
+
 def setting_names() -> list[str]:
-    return list(dict.fromkeys(name for options in specs().values() for name in options))
+    return list(dict.fromkeys(name for options in SPECS.values() for name in options))
 
 
 def load_settings(variables: Variables, read_file: ReadFile | None = None) -> Settings:
@@ -53,7 +54,7 @@ def load_settings(variables: Variables, read_file: ReadFile | None = None) -> Se
     Without `read_file`, the settings that name files on the control node are left empty.
     """
     refuse_unknown(variables)
-    spec = {name: _for_validator(option) for options in specs().values() for name, option in options.items()}
+    spec = {name: _for_validator(option) for options in SPECS.values() for name, option in options.items()}
     given = {name: _from_survey(name, variables[name], spec[name]) for name in spec if is_given(variables.get(name))}
     result = ArgumentSpecValidator(spec).validate(given)
     if result.error_messages:
@@ -86,7 +87,7 @@ def rendered(variables: Variables, render: Callable[[object], object]) -> Variab
 
 
 def option_default(name: str) -> str:
-    return next(str(options[name]["default"]) for options in specs().values() if name in options)
+    return next(str(options[name]["default"]) for options in SPECS.values() if name in options)
 
 
 def is_webhook(url: str) -> bool:

@@ -50,10 +50,6 @@ def lines_alone(host: Host, signatures: Sequence[Signature]) -> list[Seen]:
     return read((seen for seen in host.evidence.get("sightings", []) if seen["log"] in ("", SLURMCTLD)), signatures)
 
 
-def controller_needles(signatures: Iterable[Signature]) -> list[str]:
-    return list(dict.fromkeys(row.needle for row in signatures if row.log == SLURMCTLD and not row.for_probe))
-
-
 def share_controller_lines(snapshot: Snapshot, signatures: Sequence[Signature]) -> None:
     """Add to the evidence of each node that is out what slurmctld logged of it when it went out."""
     drained = {host.node.name: host for host in snapshot.hosts.values() if host.node and host.drain}

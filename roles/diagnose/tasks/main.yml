@@ -4,6 +4,13 @@
   ansible.builtin.import_tasks: survey.yml
   run_once: true
 
+- name: Add the nodes that the inventory lacks
+  ansible.builtin.import_tasks: discover.yml
+
+- name: Choose each host's probes # noqa: run-once[task]
+  nodemedic.slurm.run_choose_probes:
+  run_once: true
+
 - name: Examine the hosts
   ansible.builtin.import_tasks: collect.yml
 

@@ -13,13 +13,3 @@
   become: true
   ignore_errors: true
   no_log: true # At -vvv the connection would print raw reasons. The summary has them masked, and any error.
-
-- name: Add the nodes that were taken from Slurm
-  ansible.builtin.add_host:
-    name: "{{ item.name }}"
-    ansible_host: "{{ item.address }}"
-    groups: "{{ item.group }}"
-  loop: "{{ query('nodemedic.slurm.run', 'discovered') }}"
-  loop_control:
-    label: "{{ item.name }}"
-  changed_when: false

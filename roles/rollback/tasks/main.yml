@@ -7,6 +7,11 @@
     __medic_mode: rollback
   run_once: true
 
+- name: Add the nodes that the inventory lacks
+  ansible.builtin.import_role:
+    name: nodemedic.slurm.diagnose
+    tasks_from: discover
+
 - name: Restore
   ansible.builtin.import_tasks: restore.yml
 

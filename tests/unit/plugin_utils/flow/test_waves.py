@@ -180,8 +180,9 @@ def test_a_fence_that_may_appear_after_its_release_is_named_and_the_next_run_cle
 @pytest.mark.parametrize("is_back", [True, False])
 def test_fences_whose_answer_was_lost_are_lifted_or_named(slurm, hosts, monkeypatch, is_back):
     def lossy(module, arguments, seconds):
-        result = call(module, arguments, seconds) if is_back or "release" not in module else None
-        if result is None or "fence" in module:
+        operation = arguments.get("operation")
+        result = call(module, arguments, seconds) if is_back or operation != "release" else None
+        if result is None or operation == "fence":
             raise CallError({"msg": "connection closed", "unreachable": True})
         return result
 

@@ -12,9 +12,9 @@ from ansible_collections.nodemedic.slurm.plugins.plugin_utils._flow.start import
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.run import Mode
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.variables import (
+    SPECS,
     load_settings,
     setting_names,
-    specs,
 )
 
 
@@ -87,7 +87,7 @@ def test_the_fields_are_the_argument_specs():
 
 def test_roles_that_share_a_setting_agree_on_it():
     seen = {}
-    for options in specs().values():
+    for options in SPECS.values():
         for name, spec in options.items():
             shape = [spec.get(key) for key in ("type", "default", "choices")]
             assert seen.setdefault(name, shape) == shape, name

@@ -17,6 +17,7 @@ from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.reasons imp
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.snapshot import Cluster, Host, NodeView, Snapshot
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._model.variables import load_settings
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects import sightings
+from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.controller_needles import CONTROLLER_NEEDLES
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.diagnosis import diagnose
 from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.registry import SIGNATURES
 
@@ -162,12 +163,16 @@ def test_only_the_last_run_of_the_health_check_counts(age, found):
     assert causes(site(node, config={"HealthCheckInterval": "300 sec"})) == found
 
 
+def test_controller_needles_py_lists_the_rows_for_slurmctlds_log():
+    assert set(CONTROLLER_NEEDLES) == {row.needle for row in SIGNATURES if row.log == "slurmctld" and not row.for_probe}
+
+
 def test_slurmctlds_log_confirms_why_a_node_that_is_powered_down_is_out(tmp_path):
     state = f"DOWN+CLOUD+POWERED_DOWN ThreadsPerCore=1\n   Reason=ResumeTimeout reached [slurm@{MOMENT}]"
     asleep, other = host("c01", state), host("c02", state)
     asleep.evidence, other.evidence = {}, {}
     (tmp_path / "log").write_text(f"[{MOMENT}] node c01 not resumed by ResumeTimeout(60) - marking down\n")
-    config, needles = {"SlurmctldLogFile": str(tmp_path / "log")}, sightings.controller_needles(SIGNATURES)
+    config, needles = {"SlurmctldLogFile": str(tmp_path / "log")}, CONTROLLER_NEEDLES
     snapshot = site(asleep, other, sightings=controller.logged_of([asleep.node.slurm], needles, config))
     sightings.share_controller_lines(snapshot, SIGNATURES)
     assert [(found.host, found.cause.id, found.confirmed) for found in diagnose(snapshot)] == [

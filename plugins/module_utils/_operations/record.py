@@ -1,17 +1,25 @@
-"""The work of the run_records module."""
+"""Adds to the history, and to the record of what people were told. With nothing to add, it only reads."""
 
 import time
 from typing import TYPE_CHECKING, Dict
 
 from .._controller.store import Store
-from .history import append
-from .told import read_told, update_told
+from .._module import STATE_ARGS
+from .._records.history import append
+from .._records.told import read_told, update_told
 
 if TYPE_CHECKING:
-    from .types import RecordsArgs
+    from .._records.types import RecordsArgs
+
+ARGUMENTS = {
+    **STATE_ARGS,
+    "outages": {"type": "list", "elements": "dict", "default": []},
+    "repairs": {"type": "list", "elements": "dict", "default": []},
+    "told": {"type": "dict", "default": {}},
+}
 
 
-def update_records(arguments: "RecordsArgs", check_mode: bool) -> Dict[str, object]:
+def perform(arguments: "RecordsArgs", check_mode: bool) -> Dict[str, object]:
     """Keeping a record is no change to the cluster, so a run that only does that stays idempotent."""
     folder = arguments["state_dir"]
     if not check_mode and (arguments["told"] or arguments["outages"] or arguments["repairs"]):
