@@ -5,7 +5,7 @@ import os
 import time
 from typing import TYPE_CHECKING, Any, Callable, Dict, Optional
 
-from ._command import isolated
+from ._command import isolated, isolated_in_turn
 from ._errors import MedicError
 from ._logs import probe as logs
 from ._logs.sources import Excerpt
@@ -82,12 +82,14 @@ def collect(
     excerpt = None
     if "logs" in subjects:
         excerpt = _read_logs(Request(node, since, slurm_bin_dir, {}), subjects["logs"], timeout, evidence)
-    for name in (name for name in subjects if name != "logs"):
-        request = Request(node, since, slurm_bin_dir, subjects[name] or {}, excerpt, evidence.get("sightings", ()))
-        try:
-            evidence[name] = isolated(functools.partial(PROBES[name](), request), timeout)
-        except MedicError as error:
-            evidence["errors"][name] = str(error)
+    shared = Request(node, since, slurm_bin_dir, {}, excerpt, evidence.get("sightings", ()), found=[])
+    names = [name for name in subjects if name != "logs"]
+    works = [functools.partial(PROBES[name](), shared._replace(options=subjects[name] or {})) for name in names]
+    for name, answer in zip(names, isolated_in_turn(works, timeout)):
+        if isinstance(answer, MedicError):
+            evidence["errors"][name] = str(answer)
+        else:
+            evidence[name] = answer
     return evidence
 
 

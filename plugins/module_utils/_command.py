@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import itertools
 import json
 import os
 import pwd
@@ -9,7 +10,7 @@ import select
 import signal
 import subprocess
 import time
-from typing import IO, Any, Callable, Dict, Iterator, NamedTuple, NoReturn, Optional, Sequence, Set, cast
+from typing import IO, Any, Callable, Dict, Iterator, List, NamedTuple, NoReturn, Optional, Sequence, Set, cast
 
 from ._errors import MedicError
 
@@ -95,43 +96,63 @@ def _switch_to(user: str) -> Callable[[], None]:
 
 def isolated(work: Callable[[], Any], timeout: float) -> Any:
     """Return work(), as JSON data, from a child process that is abandoned at the deadline."""
+    (answer,) = isolated_in_turn([work], timeout)
+    if isinstance(answer, MedicError):
+        raise answer
+    return answer
+
+
+def isolated_in_turn(works: Sequence[Callable[[], Any]], timeout: float) -> List[Any]:
+    """Return each work's value or its MedicError. They share a child, and a new one goes on after one that hangs."""
+    answers: List[Any] = []
+    while len(answers) < len(works):
+        answers += _answers_of_one_child(works[len(answers) :], timeout)
+    return answers
+
+
+def _answers_of_one_child(works: Sequence[Callable[[], Any]], timeout: float) -> Iterator[Any]:
     reader, writer = os.pipe()
     child = os.fork()
     if not child:
-        _answer(work, writer)
+        _answer(works, writer)
     os.close(writer)
-    try:
-        reply = _read_all(reader, timeout)
-    finally:
-        os.close(reader)
-    if reply is None:
-        files = ", ".join(sorted(_open_files(child) - _open_files(os.getpid())))
-        os.killpg(child, signal.SIGKILL)
-        why = f"{files} may be too large, or its mount hung" if files else "a mount may be hung"
-        raise DeadlineError(f"no answer in {timeout:g} s; {why}")
+    with open(reader, "rb", buffering=0) as pipe:
+        for line in itertools.islice(_lines(pipe, timeout), len(works)):
+            if line is None:
+                yield _abandon(child, timeout)
+                return
+            answer = json.loads(line or b'{"error": "the process died"}')
+            yield MedicError(answer["error"]) if "error" in answer else answer["value"]
     os.waitpid(child, 0)
-    answer = json.loads(reply or b'{"error": "the process died"}')
-    if "error" in answer:
-        raise MedicError(answer["error"])
-    return answer["value"]
 
 
-def _answer(work: Callable[[], Any], writer: int) -> NoReturn:
+def _answer(works: Sequence[Callable[[], Any]], writer: int) -> NoReturn:
     try:
         os.setsid()
         # A stuck child that kept these open would keep the SSH session open too.
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
             os.dup2(nowhere, descriptor)
-        try:
-            reply = json.dumps({"value": work()})
-        except Exception as error:  # noqa: BLE001
-            kind = "" if isinstance(error, (MedicError, OSError)) else f"{type(error).__name__}: "
-            reply = json.dumps({"error": f"{kind}{error}"})
         with os.fdopen(writer, "w") as pipe:
-            pipe.write(reply)
+            for work in works:
+                print(_reply(work), file=pipe, flush=True)
     finally:
         os._exit(0)
+
+
+def _reply(work: Callable[[], Any]) -> str:
+    try:
+        return json.dumps({"value": work()})
+    except Exception as error:  # noqa: BLE001
+        kind = "" if isinstance(error, (MedicError, OSError)) else f"{type(error).__name__}: "
+        return json.dumps({"error": f"{kind}{error}"})
+
+
+def _abandon(child: int, timeout: float) -> DeadlineError:
+    files = ", ".join(sorted(_open_files(child) - _open_files(os.getpid())))
+    os.killpg(child, signal.SIGKILL)
+    why = f"{files} may be too large, or its mount hung" if files else "a mount may be hung"
+    return DeadlineError(f"no answer in {timeout:g} s; {why}")
 
 
 def _open_files(pid: int) -> Set[str]:
@@ -143,12 +164,17 @@ def _open_files(pid: int) -> Set[str]:
     return {path for path in paths if path.startswith("/") and not path.startswith(("/dev/", "/proc/"))}
 
 
-def _read_all(reader: int, timeout: float) -> Optional[bytes]:
-    end = time.monotonic() + timeout
-    reply = b""
-    while select.select([reader], [], [], max(0, end - time.monotonic()))[0]:
-        chunk = os.read(reader, 1 << 16)
+def _lines(pipe: IO[bytes], timeout: float) -> Iterator[Optional[bytes]]:
+    """Yield each line. The last item is empty if the pipe was closed, and None if a line took too long."""
+    end, rest = time.monotonic() + timeout, b""
+    while select.select([pipe], [], [], max(0, end - time.monotonic()))[0]:
+        chunk = pipe.read(1 << 16)
         if not chunk:
-            return reply
-        reply += chunk
-    return None
+            yield b""
+            return
+        rest += chunk
+        if b"\n" in chunk:
+            *whole, rest = rest.split(b"\n")
+            yield from whole
+            end = time.monotonic() + timeout
+    yield None

@@ -1,6 +1,6 @@
 """What a probe is asked."""
 
-from typing import TYPE_CHECKING, Any, Dict, NamedTuple, Optional, Sequence
+from typing import TYPE_CHECKING, Any, Dict, List, NamedTuple, Optional, Sequence
 
 from ._logs.sources import Excerpt
 from ._slurm.slurmd import Slurmd
@@ -16,6 +16,10 @@ class Request(NamedTuple):
     options: Dict[str, Any]  # the subject's own
     excerpt: Optional[Excerpt] = None  # It spares `slurmd().log` a pass of its own.
     sightings: Sequence["Sighting"] = ()
+    found: Optional[List[Slurmd]] = None  # Requests that share this list find slurmd and read its config only once.
 
     def slurmd(self) -> Slurmd:
-        return Slurmd(self.node, self.slurm_bin_dir, self.excerpt)
+        found = [] if self.found is None else self.found
+        if not found:
+            found.append(Slurmd(self.node, self.slurm_bin_dir, self.excerpt))
+        return found[0]

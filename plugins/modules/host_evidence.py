@@ -9,7 +9,7 @@ short_description: Collect a host's evidence in one call
 version_added: 0.1.0
 description:
   - Inspects configuration and reduces logs where they lie. It judges nothing, changes nothing and runs no hook.
-  - Each subject runs in its own process under a deadline, so a hung mount costs that subject alone.
+  - Each subject runs under a deadline, in a process that can be abandoned, so a hung mount costs that subject alone.
   - Pass the result to P(nodemedic.slurm.findings#filter) for a diagnosis.
 author: The nodemedic.slurm contributors (@nodemedic)
 extends_documentation_fragment:

@@ -22,7 +22,7 @@ from .state import Attempt, State
 from .statuses import Verdict
 from .store import Store
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 2.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 _NO_NODE = Hold(HoldCode.UNKNOWN_NODE, "Slurm no longer has this node", "Check the name.")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, List, cast
 from .._errors import MedicError
 from .._request import Request
 from .._slurm.slurmd import Slurmd
-from . import boots, daemons, hardware, log, mounts, munge, spool, users
+from . import boots, daemons, hardware, mounts, munge, spool, users
 from .evidence import blank
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ def _look_at_slurmd(request: Request, inspect: List[str], evidence: "NodesEviden
 
 def _events(slurmd: Slurmd, log_is_on_spool: bool, since: float) -> List["Event"]:
     """Return the events in slurmd's log. A log on a full file system cannot say so, but the journal may."""
+    from . import log
+
     events = log.digest(slurmd.log(log.NEEDLES, since))
     if log_is_on_spool and not any(event["kind"] == "no_space" for event in events):
         events += log.digest(slurmd.journal([log.NO_SPACE], since))

@@ -13,7 +13,6 @@ from .._slurm.install import Daemon, find_daemons
 from .._slurm.slurmd import Slurmd
 from .._text import printable
 from . import mpi_conf, settings
-from .loaded_config import has_read
 from .servers import find_servers, mapped_files
 
 if TYPE_CHECKING:
@@ -45,8 +44,11 @@ def _node(slurmd: Slurmd, daemon: Daemon, asked: "PmixOptions", since: float) ->
     found, conf = _read_conf(path, asked)
     conf["configless"] = slurmd.configless
     # A configless slurmd writes its copy and reads it in one go.
-    matters = conf["settings"] and not slurmd.configless and any(map(_has_shared_store, servers))
-    conf["in_force"] = has_read(daemon.pid, path, found, asked.get("state_dir", STATE_DIR)) if matters else True
+    conf["in_force"] = True
+    if conf["settings"] and not slurmd.configless and any(map(_has_shared_store, servers)):
+        from .loaded_config import has_read
+
+        conf["in_force"] = has_read(daemon.pid, path, found, asked.get("state_dir", STATE_DIR))
     shared = [*settings.in_environment(daemon.env), *settings.in_task_prolog(slurmd.conf.get("TaskProlog") or "")]
     for server in servers:
         own = settings.in_parameter_files(server["library"]["path"]) if server["library"] else []

@@ -1,22 +1,14 @@
 """Gathers evidence about SSSD and jobs' login environments."""
 
-import heapq
-import os
-from typing import TYPE_CHECKING, Iterator, List, Optional, cast
+from typing import TYPE_CHECKING, Optional, cast
 
-from .._files.service import unit_properties
 from .._logs.sources import read_journal, read_log
 from .._request import Request
 from . import accounts, config, logins
-from .events import NEEDLES, Event, events
-from .log import digest_events
 
 if TYPE_CHECKING:
-    from .types import ServiceState, SssdEvidence, SssdOptions
+    from .types import SssdEvidence, SssdOptions
 
-_LOG_DIR = "/var/log/sssd"
-_SYSTEMD = "/run/systemd/system"
-_UNIT = "_SYSTEMD_UNIT=sssd.service"  # No user can forge this field.
 _PROVIDERS = ("ldap", "ad", "ipa")
 
 
@@ -39,8 +31,9 @@ def _logs_and_domains(request: Request, asked: "SssdOptions") -> "SssdEvidence":
     }
     if not domains:
         return {**evidence, "logs": {}, "domains": {}}
-    evidence.update(digest_events(_events(list(domains), request.since)))
-    evidence["service"] = _service()
+    from .activity import activity
+
+    evidence.update(activity(list(domains), request.since))
     evidence["domains"] = {name: {"provider": options["id_provider"].lower()} for name, options in domains.items()}
     if evidence["logs"] or evidence["lost_logins"] or evidence.get("refused_launches"):
         from .inspection import inspect
@@ -65,22 +58,3 @@ def _refused_launches(path: Optional[str], since: float) -> "SssdEvidence":
     if path:
         return logins.digest_slurmctld(read_log(path, logins.CONTROLLER_NEEDLES, since))
     return logins.digest_slurmctld(read_journal(["--unit=slurmctld"], logins.CONTROLLER_NEEDLES, since))
-
-
-def _events(domains: List[str], since: float) -> Iterator[Event]:
-    """Return the events of the files and of the journal, which alone is told of a recovery."""
-    streams = [events(read_log(f"{_LOG_DIR}/sssd_{name}.log", NEEDLES, since), name) for name in domains]
-    streams.append(events(read_log(f"{_LOG_DIR}/sssd.log", NEEDLES, since)))
-    if len(domains) == 1:
-        streams.append(events(read_journal([_UNIT], NEEDLES, since), domains[0]))
-    else:
-        streams += [events(read_journal([_UNIT, f"SSSD_DOMAIN={name}"], NEEDLES, since), name) for name in domains]
-        streams.append(events(read_journal([_UNIT], [b"own WATCHDOG"], since)))
-    # The journal stamps a line a moment after the file, so in one second the file's lines go first.
-    merged = heapq.merge(*streams, key=lambda event: int(event.time or 0))
-    return (event for event in merged if (event.time or 0) >= since)
-
-
-def _service() -> "ServiceState":
-    unit = unit_properties("sssd.service", "ActiveState", "UnitFileState") if os.path.isdir(_SYSTEMD) else {}
-    return {"state": unit.get("ActiveState", ""), "at_boot": unit.get("UnitFileState", "")}
