@@ -1,7 +1,8 @@
 ---
 # Cluster-wide steps run in the name of a leader, the first host within the limit, without connecting to it.
 # Unlike run_once or a play on localhost, that survives --limit, dead hosts and job slices.
-- name: Survey the cluster
+# The filter in this name makes Ansible load its filters once, where each task's worker would load them again.
+- name: Survey the cluster for {{ __medic_mode | default('diagnose') }}
   hosts: all
   strategy: linear
   serial: [1, 100%]

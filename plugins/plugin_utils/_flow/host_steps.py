@@ -5,12 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
-from ...module_utils._evidence import HostEvidence
 from ...module_utils._quoting import failure_line
 from .remote import Call, CallError, clock_offset
 from .workspace import HostStep
+
+if TYPE_CHECKING:
+    from ...module_utils._evidence import HostEvidence
 
 _LOGIN_SECONDS = 60
 _RESTORE_SECONDS = 600

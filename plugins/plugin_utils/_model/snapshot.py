@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from ...module_utils._controller.chances import Chances
 from ...module_utils._controller.reboot_progress import Progress, progress_of
 from ...module_utils._controller.state import State
 from ...module_utils._controller.types import ConfSummary, HeldJob, RecentUsers, Survey
-from ...module_utils._evidence import HostEvidence
 from ...module_utils._holds import Hold
 from ...module_utils._logs.types import Sighting
 from ...module_utils._records.survey import no_records
@@ -21,6 +21,9 @@ from ...module_utils._slurm.node import Node
 from .holds import hold_in
 from .reasons import Drain, classify, with_history
 from .settings import CustomReason, Settings
+
+if TYPE_CHECKING:  # An idle run has no evidence, and need not make every subject's types.
+    from ...module_utils._evidence import HostEvidence
 
 REPEAT_OFFENCES = 3  # A node that fails this often within 30 days is a repeat offender.
 
@@ -127,12 +130,16 @@ def _repeat_offenders(nodes: dict[str, NodeView], records: Records) -> dict[str,
     return {name: number for name, number in times.items() if number >= REPEAT_OFFENCES}
 
 
+def _no_evidence() -> HostEvidence:
+    return {}
+
+
 @dataclass
 class Host:
     name: str
     node: NodeView | None = None
     roles: frozenset[str] = frozenset()  # of compute, controller and ondemand
-    evidence: HostEvidence = field(default_factory=HostEvidence)  # It is empty if there is none.
+    evidence: HostEvidence = field(default_factory=_no_evidence)
     failure: str | None = None  # why the collector gave no answer
     unreachable: bool = False
     is_peer: bool = False  # It is one of Snapshot.peers.
