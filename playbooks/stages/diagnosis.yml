@@ -19,6 +19,7 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.diagnose
         tasks_from: collect
+        rolespec_validate: false
 
 - name: Judge the evidence
   hosts: "{{ query('nodemedic.slurm.run', 'leader_to_judge') }}"

@@ -9,3 +9,4 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.resume
         tasks_from: fence
+        rolespec_validate: false

@@ -9,6 +9,7 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.report
         tasks_from: record
+        rolespec_validate: false
 
 - name: Report
   hosts: "{{ query('nodemedic.slurm.run', 'leader') }}"
@@ -20,6 +21,7 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.report
         tasks_from: summary
+        rolespec_validate: false
 
 - name: Fail if asked to
   hosts: "{{ query('nodemedic.slurm.run', 'leader_to_fail') }}"
@@ -31,3 +33,4 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.report
         tasks_from: fail
+        rolespec_validate: false

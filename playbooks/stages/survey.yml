@@ -13,6 +13,7 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.diagnose
         tasks_from: survey
+        rolespec_validate: false # The first step checks the settings, so no stage need read a role's spec.
       vars:
         __medic_hosts: play
 
@@ -28,3 +29,4 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.diagnose
         tasks_from: discover
+        rolespec_validate: false

@@ -25,9 +25,11 @@
       ansible.builtin.import_role:
         name: nodemedic.slurm.resume
         tasks_from: prove
+        rolespec_validate: false
 
     - name: Fence the next wave
       ansible.builtin.import_role:
         name: nodemedic.slurm.resume
         tasks_from: fence
+        rolespec_validate: false
       when: __medic_another_wave | default(false)

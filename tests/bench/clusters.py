@@ -48,7 +48,7 @@ def scheduled() -> Iterator[Row]:
         idle, baseline = _medians(run, ping, rounds=5)
         yield Row("`remediate`, drained scope, nothing out", idle, "one `ping` of the controller", baseline, "s", 1.5)
         cures = []
-        for node in cluster.nodes[:3]:
+        for node in (cluster.nodes * 2)[:7]:  # Slurm acts on whole seconds, so single cures differ by a second or more.
             break_epilog(cluster, node)
             taken, cure = timed(run)
             expect(cure.node(node)["decision"] == "resumed", cure.stdout)

@@ -11,7 +11,6 @@ from . import limits
 from .chances import note_retries, read_chances
 from .eligibility import changed_hold, hands_off, jobs_ended
 from .fence import fence_record, raise_fence, read_reservations
-from .history import whole_reasons
 from .planner import Planner
 from .proof_job import Canary
 from .reboot_progress import keeps_fence
@@ -117,6 +116,8 @@ class Admission:
 
     def _keep_replaced_reasons(self, records: Dict[str, Fence]) -> None:
         """A resume ends a node's history, so a failed one must give back what Slurm had written over, too."""
+        from .history import whole_reasons  # It brings in the log scanner, which `remediate` need not compile here.
+
         for name, reason in whole_reasons(self._slurm, [self._nodes[name] for name in records]).items():
             origin = records[name].origin
             if origin and origin.reason == self._nodes[name].reason:

@@ -1,4 +1,9 @@
-"""The steps that run on the controller, by the names that the roles use. Each takes in the step before it."""
+"""The steps that run on the controller, by the names that the roles use. Each takes in the step before it.
+
+Ansible compiles what we import anew in every run, so what an idle run does not need is imported where it is used.
+"""
+
+# ruff: noqa: PLC0415
 
 from __future__ import annotations
 
@@ -10,7 +15,7 @@ from .._model.run import Mode, Run
 from .._model.variables import Variables
 from .._report.terminal import show_progress
 from .._report.words import count, short_hostlist
-from . import admission, proof, reboot, release, rollback, state, survey
+from . import admission, proof, reboot, release, survey
 from .edits import with_settings
 from .ending import finish, may_have_news, report_settings
 from .host_steps import FOLLOW_UP, REPAIR, RESTORE, Edits
@@ -32,7 +37,9 @@ class Play:
 def _survey(run: Run, controller: Controller, play: Play) -> None:
     DISCOVERED.write(survey.survey(run, controller, play.inventory()))
     if run.mode is Mode.ROLLBACK:
-        RESTORE.ask(run.id, rollback.restore_requests(run))
+        from .rollback import restore_requests
+
+        RESTORE.ask(run.id, restore_requests(run))
     elif run.snapshot.hosts:
         show_progress(f"Examining {count(len(run.snapshot.hosts), 'host')}")
         LEADER_WORK.write("judge")
@@ -79,25 +86,29 @@ def _announce(run: Run, what: str, plans: Iterable[HostPlan]) -> None:
 
 
 def _note_rollback(run: Run, controller: Controller, _play: Play) -> None:
+    from . import rollback
+
     answers = RESTORE.answers(run.id)
     rollback.remember(run, controller, answers)
     run.summary = rollback.sum_up(run, answers)
 
 
 def _adjust_state(run: Run, controller: Controller, _play: Play) -> None:
-    run.summary = state.adjust(run, controller)
+    from .state import adjust
+
+    run.summary = adjust(run, controller)
 
 
 def _record(run: Run, controller: Controller, play: Play) -> None:
     finish(run)
     if may_have_news(run, settings := report_settings(run, play.variables())):
-        from .recording import record  # noqa: PLC0415
+        from .recording import record
 
         record(run, settings, controller)
 
 
 def _read_history(run: Run, controller: Controller, play: Play) -> None:
-    from .history import tell_history  # noqa: PLC0415
+    from .history import tell_history
 
     run.summary = tell_history(run, controller, play.inventory())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from ...module_utils._controller.proof_job import Check
 from ...module_utils._holds import Hold
@@ -45,7 +45,7 @@ class Traits(TypedDict, total=False):
     patch: str
     note: str
     events: list[tuple[float, str]]
-    details: dict[str, Any]
+    details: dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -101,13 +101,13 @@ class Finding:
     patch: str = ""  # the edit: as made, or for a person to make
     note: str = ""  # longer text to hand on, kept verbatim
     events: list[tuple[float, str]] = field(default_factory=list)  # for the timeline
-    details: dict[str, Any] = field(default_factory=dict)  # figures for report.json
+    details: dict[str, object] = field(default_factory=dict)  # figures for report.json
 
     @property
     def is_actionable(self) -> bool:
         return self.confirmed and not self.obstacle and (self.gone or self.needs_reboot or self.repair is not None)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {
             "cause": self.cause.id,
             "host": self.host,

@@ -184,7 +184,7 @@ def _reported_by_others(host: Host) -> Iterator[Finding]:
             jobs = list(dict.fromkeys(item["job"] for item in said if item["job"]))[-5:]
             whose = f" for job {jobs[-1]}" if jobs else ""
             summary = f"Its {phase.title()} failed{whose}. Only slurmd's log says how, and that was not seen."
-            details = {"phase": phase, "jobs": jobs}
+            details: dict[str, object] = {"phase": phase, "jobs": jobs}
             yield causes.UNEXPLAINED.on(host, summary, _quote(said), confirmed=False, details=details)
 
 

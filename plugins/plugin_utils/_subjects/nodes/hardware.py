@@ -59,7 +59,8 @@ def _reported(host: Host, resource: Resource) -> Iterator[Finding]:
     evidence = [*(quote_reason(host) if is_reason else []), *quote(events)]
     quoted = " ".join(item.text for item in evidence)
     counts = re.search(resource.counts, quoted) or _COUNTS_IN_LOG.search(quoted)
-    summary, details = resource.cause.explanation, {}
+    details: dict[str, object] = {}
+    summary = resource.cause.explanation
     if counts:
         found, wanted = map(int, counts.groups())
         details = {"found": found, "configured": wanted}
