@@ -62,6 +62,7 @@ memory:
     fences: {description: Each fenced node with its original reason., type: dict}
     restored: {description: Each node that we drained again with its original reason., type: dict}
     rolled_back: {description: The causes whose repair was undone on each target., type: dict}
+    unproven: {description: Each host without slurmd whose edit awaits its proof; absent if none., type: dict}
 not_lifted:
   description: Each fence that stays although it was to be lifted, and why.
   returned: success

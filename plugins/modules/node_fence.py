@@ -36,7 +36,8 @@ options:
       expect:
         description:
           - What the diagnosis saw; the node is held if that has changed.
-          - C(stamp) has C(reason), C(user) and C(time), or is null for a node in service. C(fenced) is a boolean.
+          - C(stamp) has C(reason), C(user) and C(time), or is null for a node in service. C(fenced) is a boolean,
+            which for a host without slurmd says whether an edit there awaits its proof.
           - C(cpus_free) and C(jobs), a list of ids, if given, show whether a job has ended on a drained node since.
         type: dict
       causes:

@@ -13,6 +13,7 @@ from ansible_collections.nodemedic.slurm.plugins.plugin_utils._subjects.ondemand
 from lab.faults import FAULTS
 from lab.faults import ondemand as portal
 from lab.faults.ondemand import CLUSTER_FILE, CLUSTERS, CONFIG
+from lab.pausing import paused_before
 
 UNSET = "unset SLURM_EXPORT_ENV"
 SLURM = 'v2:\n  job:\n    adapter: "slurm"\n'
@@ -94,6 +95,27 @@ def test_check_mode_only_shows_and_a_repair_that_does_not_work_fails_its_proof(c
     finding = cluster.play("remediate", {"medic_canary_user": "bob"}, limit="ctl").finding("ctl", "step_env_lost")
     assert finding["outcome"] == "failed"
     assert "its step still had no environment" in finding["why"]
+
+
+def test_the_next_run_undoes_a_killed_runs_edit_that_fails_its_proof_and_keeps_one_that_passes(new_cluster):
+    cluster = new_cluster(nodes=2, profile="production", busy=1)
+    config = CONFIG.replace("module purge", "source /shared/site.sh")
+    portal.install_portal(cluster, "c02", config)
+    settings = {"medic_canary_user": "canary"}
+
+    def killed_and_finished(site_file):
+        cluster.write("ctl", "/shared/site.sh", site_file)
+        with paused_before(cluster, "Resume behind the fence and run the proof jobs", settings, limit="ctl") as play:
+            play.kill()
+        assert UNSET in cluster.read("ctl", CLUSTER_FILE).decode()
+        return cluster.play("remediate", settings, limit="ctl").finding("ctl", "edit_unproven")
+
+    assert killed_and_finished("export SRUN_EXPORT_ENV=NONE\n")["result"] == "undone"
+    assert cluster.read("ctl", CLUSTER_FILE).decode() == config
+
+    assert killed_and_finished("true\n")["proof"].startswith("proven by job")
+    assert UNSET in cluster.read("ctl", CLUSTER_FILE).decode()
+    assert "edit_unproven" not in cluster.play("diagnose", limit="ctl").causes("ctl")
 
 
 def guard_by_remediate(cluster, _folder):

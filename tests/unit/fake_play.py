@@ -37,6 +37,7 @@ class Hosts:
     def __init__(self, slurm):
         self.slurm = slurm
         self.refuses = set()  # (host, role) pairs whose repair fails
+        self.portals = []
         self.unhealthy = set()
         self.cut_off = set()  # hosts that are lost after their repair
         self.killed_before = None  # the step that the next run does not live to take
@@ -50,7 +51,7 @@ class Hosts:
         run = self.run = Run(mode, Snapshot(load_settings({"medic_state_dir": str(self.slurm.state_dir), **variables})))
         controller, play = Controller(self._on_controller, run), Play(None, self._registered)
         names = list(self.slurm.nodes)
-        survey(run, controller, Inventory({"compute": names, "ondemand": []}, names, str))
+        survey(run, controller, Inventory({"compute": names, "ondemand": self.portals}, names + self.portals, str))
         hosts = run.snapshot.hosts
         run.findings = [cause.on(hosts[name], "", [], **FAULTS[cause]) for cause in faults for name in faults[cause]]
         run.findings += [found for host in hosts.values() for found in unknowns.examine(host, run.snapshot)]
@@ -86,7 +87,7 @@ class Hosts:
         return result
 
     def _registered(self, host, role):
-        assert host in self.slurm.fenced
+        assert host in self.slurm.fenced + self.portals
         self.edited.append((host, role))
         items = REPAIR.request_for(self.run.id, host).by_role[role]
         failed = (host, role) in self.refuses

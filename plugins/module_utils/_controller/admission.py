@@ -102,6 +102,9 @@ class Admission:
             state.forget_lifted_fences(self._reservations.fences, time.time())
             state.fences.update(records)
             state.attempts.extend(attempts.values())
+            for host in (target for target in admitted if not target.is_node):
+                checks = host.checks or []
+                state.note_unproven(host.name, self._store.run_id, host.causes or [], checks, int(time.time()))
         for target in admitted:
             self._fence(target)
         refused = [name for name in attempts if self.decisions[name].status is not Status.ADMITTED]
@@ -128,9 +131,11 @@ class Admission:
         node = self._nodes.get(target.name)
         if target.is_node and not node:
             return Hold(HoldCode.UNKNOWN_NODE, "Slurm has no such node", "Check the name.")
-        hold = limits.pause_hold(self._state) or (node and (self._moved(target, node) or self._hands_off(node)))
+        hold = limits.pause_hold(self._state) or (
+            self._moved(target, node) or self._hands_off(node) if node else self._overtaken(target)
+        )
         if hold or target.undo or self._terms.by_request:
-            return hold or None
+            return hold
         causes, now = target.causes or [], time.time()
         return (
             limits.rollback_hold(self._state, target.name, causes)
@@ -147,6 +152,12 @@ class Admission:
         if node.stamp != stamp or self._is_fenced(node.name) != seen["fenced"]:
             return changed_hold(node)
         return None if target.undo else jobs_ended(node, self._jobs[node.name], seen.get("cpus_free"), seen.get("jobs"))
+
+    def _overtaken(self, host: Target) -> Optional[Hold]:
+        """Return a hold if the unproven edit that the diagnosis saw on a host without slurmd has been dealt with."""
+        if host.expect and host.expect["fenced"] != (host.name in self._state.unproven):
+            return Hold(HoldCode.CHANGED, "another run has been at work on it since the diagnosis", "Run again.", 0)
+        return None
 
     def _hands_off(self, node: Node) -> Optional[Hold]:
         if self._terms.by_request:

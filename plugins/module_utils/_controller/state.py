@@ -93,7 +93,9 @@ class State:
         self.lease: Optional[Lease] = None
         self.pause: Optional[Pause] = None
         self.rolled_back: Dict[str, List[str]] = {}
+        self.unproven: Dict[str, Fence] = {}  # A host without slurmd has no fence, but its edits need the same record.
         if data is not None:
+            self.unproven = {name: _record(Fence, item) for name, item in data.get("unproven", {}).items()}
             self.rolled_back = {name: list(causes) for name, causes in data.get("rolled_back", {}).items()}
             self.fences = {name: _record(Fence, item) for name, item in data["fences"].items()}
             self.restored = {name: _record(Restored, item) for name, item in data["restored"].items()}
@@ -103,7 +105,8 @@ class State:
             self.pause = None if data["pause"] is None else _record(Pause, data["pause"])
 
     def to_dict(self) -> "StateData":
-        return cast("StateData", {"format": FORMAT, **_plain(vars(self))})
+        parts = {name: part for name, part in vars(self).items() if part or name != "unproven"}
+        return cast("StateData", {"format": FORMAT, **_plain(parts)})
 
     def origin_of(self, node: Node) -> Optional[Stamp]:
         """Return the drain that keeps this node from users, seeing through our own fence and re-drain."""
@@ -134,6 +137,17 @@ class State:
             for name, fence in self.fences.items()
             if name in standing or (fence.awaited and now < fence.time + CREDENTIAL_LIFE)
         }
+
+    def note_unproven(self, host: str, run_id: str, causes: List[str], checks: Sequence["CheckArgs"], now: int) -> None:
+        """Record that a run is about to edit a host without slurmd, or to prove an earlier run's edit there."""
+        earlier = self.unproven.get(host)
+        runs = [editor for editor in editors(earlier) if editor != run_id] if earlier else []
+        if checks or earlier:
+            self.unproven[host] = Fence(run_id, now, None, None, causes, earlier_runs=runs, checks=checks)
+
+    def forget_unproven(self, run_id: str) -> None:
+        """Drop those records of a run whose wave has ended, since it has then proven, undone or reported each edit."""
+        self.unproven = {host: record for host, record in self.unproven.items() if record.run_id != run_id}
 
     def discount(self, target: str, run_id: str) -> None:
         """Keep a run's attempts on a target out of the count for flapping. Its change still uses up the budget."""

@@ -144,7 +144,11 @@ class PauseData(TypedDict):
     time: int
 
 
-class StateData(TypedDict):
+class _SeldomStored(TypedDict, total=False):
+    unproven: Dict[str, FenceData]  # The hosts without slurmd whose edits are waiting for their proof.
+
+
+class StateData(_SeldomStored):
     """The content of state.json."""
 
     format: int

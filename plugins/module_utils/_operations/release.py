@@ -44,6 +44,7 @@ def release(
             stopped = sorted({*failed, *doubted})  # Doubts that cannot be counted must not go on for ever.
             with store.if_possible(), store.update() as state:
                 stopped = stop_causes(state, store.run_id, failed, doubted)
+                state.forget_unproven(store.run_id)
             answers = release_all(control.slurm, store, proven, interrupted)
             control.give_back_lease()
     diff = "".join(f"-fence on {answer['name']}\n" for answer in answers if answer["lifted"])

@@ -25,7 +25,7 @@ def make_plans(snapshot: Snapshot, findings: list[Finding], by_request: bool = F
     for finding in findings:
         by_host[finding.host].append(finding)
     hosts = [host for host in snapshot.hosts.values() if by_host[host.name] or _is_closed(host)]
-    plans = [HostPlan(host, by_host[host.name], _old_fence(host, snapshot)) for host in hosts]
+    plans = [HostPlan(host, by_host[host.name], _left_behind(host, snapshot)) for host in hosts]
     for plan in plans:
         if by_request:
             plan.hold = _resume_hold(plan, snapshot, selection) if _is_closed(plan.host) else None
@@ -46,8 +46,11 @@ def _is_closed(host: Host) -> bool:
     return bool(host.node and host.node.is_closed)
 
 
-def _old_fence(host: Host, snapshot: Snapshot) -> Fence | None:
-    return snapshot.cluster.memory.fences.get(host.node.name) if host.node and host.node.fenced else None
+def _left_behind(host: Host, snapshot: Snapshot) -> Fence | None:
+    memory = snapshot.cluster.memory
+    if host.node:
+        return memory.fences.get(host.node.name) if host.node.fenced else None
+    return memory.unproven.get(host.name)
 
 
 def _hold(plan: HostPlan, snapshot: Snapshot, selection: Selection) -> Hold | None:

@@ -87,7 +87,7 @@ def _doubtful_edits(plan: HostPlan, run: Run) -> tuple[list[str], bool]:
     """Return the runs whose edits on the host are not yet borne out, newest first, and whether they must go already."""
     has_edited = plan.admitted and any(repair.role != "fix_daemons" for repair in plan.repairs)
     # No later run would find a fault that a killed run has edited away, so none would prove that edit.
-    left = plan.old_fence if plan.fenced else None
+    left = plan.left_behind if plan.fenced or plan.admitted else None
     runs = [*([run.id] if has_edited else []), *reversed(editors(left) if left else [])]
     # A task that failed may have made its edit first, and a proof that was cut short may have been failing.
     is_in_doubt = plan.verdict in (None, Verdict.UNREPAIRED) or has_failed(plan, run)

@@ -32,11 +32,12 @@ def fence_target(plan: HostPlan, run: Run) -> FenceTargetArgs:
         "is_node": bool(node),
         "expect": {
             "stamp": {"reason": stamp.reason, "user": stamp.user, "time": stamp.time} if stamp else None,
-            "fenced": bool(node and node.fenced),
+            "fenced": node.fenced if node else bool(plan.left_behind),
             "cpus_free": cpus_free,
             "jobs": jobs,
         },
-        "causes": plan.causes,
+        # That one portal's edit has failed must not keep another's from being proven or undone.
+        "causes": [cause for cause in plan.causes if cause != "edit_unproven"],
         "users": [check.user for check in plan.checks if check.user],
         "proof_optional": plan.proof_optional,
         "presumed": _silence(run.snapshot.cluster) if plan.starts_slurmd else None,

@@ -30,7 +30,7 @@ class HostPlan:
 
     host: Host
     findings: list[Finding]
-    old_fence: Fence | None = None  # The record of a fence that an earlier run has left on it.
+    left_behind: Fence | None = None  # The record of a run that did not finish its work on the host.
     to_fix: list[Finding] = field(default_factory=list)
     hold: Hold | None = None  # Why it is not touched.
     stage: Stage = Stage.WAITING
@@ -92,7 +92,7 @@ class HostPlan:
     def inherited_checks(self) -> list[Check]:
         """The jobs for the edits of a run that was killed. An edit that is still called for was never made."""
         not_made = {check.name for finding in self.findings if finding.repair for check in finding.repair.checks}
-        stored = self.old_fence.checks if self.old_fence else ()
+        stored = self.left_behind.checks if self.left_behind else ()
         return [Check(**check) for check in stored if check["name"] not in not_made]
 
     @property

@@ -1,10 +1,11 @@
-"""Unknown is not healthy: hosts without evidence, reasons without a rule, and fences that a run left behind."""
+"""Unknown is not healthy: hosts without evidence, reasons without a rule, and what a killed run left behind."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
 from ...module_utils._controller.fence import fence_name
+from ...module_utils._controller.state import Fence
 from ...module_utils._redact import redact
 from .._model.findings import Cause, Evidence, Finding
 from .._model.reasons import Reason
@@ -38,6 +39,14 @@ FENCE_LEFT = Cause(
     repair="Finish the proof; or drain the node with its original reason and lift the fence.",
     blocks=False,
 )
+EDIT_UNPROVEN = Cause(
+    "edit_unproven",
+    explanation="A run set out to edit a host without slurmd, such as a portal, and has not finished the proof.",
+    evidence="The run's record in state.json on the controller.",
+    advice="Run nodemedic.slurm.remediate with this host in its scope.",
+    repair="Run the proof jobs of that edit, and undo it unless they pass.",
+    blocks=False,
+)
 
 
 def examine(host: Host, snapshot: Snapshot) -> Iterator[Finding]:
@@ -49,6 +58,10 @@ def examine(host: Host, snapshot: Snapshot) -> Iterator[Finding]:
         yield EVIDENCE_MISSING.on(host, f"Nothing is known of its {subject}: {error}", [Evidence(subject, error)])
     if host.node and host.node.fenced and not host.node.is_rebooting:
         yield _fence_left(host, host.node.name, snapshot)
+    edit = snapshot.cluster.memory.unproven.get(host.name)
+    if edit and not host.node:
+        summary = f"Run {edit.run_id} set out to edit it at {host.clock(edit.time)} and {_status(edit, snapshot)}."
+        yield EDIT_UNPROVEN.on(host, summary, [Evidence("state.json", f"unproven: {host.name}")], gone=True)
 
 
 def _fence_left(host: Host, node: str, snapshot: Snapshot) -> Finding:
@@ -63,11 +76,15 @@ def _fence_left(host: Host, node: str, snapshot: Snapshot) -> Finding:
             obstacle="the fence's record, with the node's original reason, is lost",
             advice="Run nodemedic.slurm.resume for it.",
         )
-    lease = snapshot.cluster.memory.lease
-    at_work = lease and lease.run_id == fence.run_id and lease.expires > snapshot.cluster.now
-    status = "may still be at work" if at_work else "did not finish"
+    status = _status(fence, snapshot)
     summary = f"It is closed to users: run {fence.run_id} fenced it at {host.clock(fence.time)} and {status}."
     return FENCE_LEFT.on(host, summary, evidence, gone=True)
+
+
+def _status(record: Fence, snapshot: Snapshot) -> str:
+    lease = snapshot.cluster.memory.lease
+    at_work = lease and lease.run_id == record.run_id and lease.expires > snapshot.cluster.now
+    return "may still be at work" if at_work else "did not finish"
 
 
 def unanswered_reasons(host: Host, answered: Container[str]) -> list[Finding]:
@@ -93,4 +110,6 @@ def rule_failed(host: Host, rule: str, error: Exception) -> Finding:
     return EVIDENCE_MISSING.on(host, f"A rule failed: {said}", [Evidence("rules", said)], advice=advice)
 
 
-UNKNOWNS = Subject("unknowns", (HOST_UNREACHABLE, EVIDENCE_MISSING, NEEDS_A_PERSON, FENCE_LEFT), examine=(examine,))
+UNKNOWNS = Subject(
+    "unknowns", (HOST_UNREACHABLE, EVIDENCE_MISSING, NEEDS_A_PERSON, FENCE_LEFT, EDIT_UNPROVEN), examine=(examine,)
+)

@@ -292,6 +292,33 @@ def test_a_killed_runs_edit_is_named_and_left_on_a_node_that_a_person_has_taken_
     assert (hosts.undone, killed in hosts.run.notes[-1]) == ([], True)
 
 
+@pytest.fixture
+def killed_on_a_portal(hosts):
+    hosts.portals, hosts.killed_before = ["portal"], "prove"
+    return hosts.play({CRASHING: ["portal"]})
+
+
+@pytest.mark.parametrize("still_crashes", [False, True])
+def test_a_killed_runs_edit_on_a_portal_is_proven_or_undone_once(slurm, hosts, killed_on_a_portal, still_crashes):
+    for node in slurm.nodes.values():
+        node.fails_script = "mpirun" if still_crashes else None
+    assert hosts.play({})["portal"].causes == ["edit_unproven"]
+    assert (len(mpi_jobs(slurm)), hosts.undone_runs) == (1, [killed_on_a_portal] if still_crashes else [])
+    assert (hosts.run.stopped_causes, hosts.play({})) == ({}, {})
+
+
+@pytest.mark.usefixtures("killed_on_a_portal")
+def test_a_portals_edit_that_its_own_run_has_proven_since_the_diagnosis_is_left_alone(slurm, hosts, monkeypatch):
+    def finish_first(module, arguments, seconds):
+        if arguments.get("operation") == "fence":
+            slurm.module("node_release", run_id=hosts.run.plans[0].left_behind.run_id, nodes=[])
+        return call(module, arguments, seconds)
+
+    call = hosts._on_controller
+    monkeypatch.setattr(hosts, "_on_controller", finish_first)
+    assert (hosts.play({})["portal"].hold.code, hosts.undone) == (HoldCode.CHANGED, [])
+
+
 def test_an_edit_whose_own_job_never_starts_does_not_stay_on_a_drained_node(slurm, hosts):
     slurm.drain("c01")
     slurm.nodes["c01"].pends_with = "Resources"
