@@ -1,5 +1,6 @@
 """Whole plays on lab clusters."""
 
+import json
 import re
 import statistics
 from collections.abc import Callable, Iterator
@@ -57,15 +58,17 @@ def scheduled() -> Iterator[Row]:
 
 
 def remediate() -> Iterator[Row]:
-    """Cure 25 nodes against one."""
-    seconds = []
+    """Cure 25 nodes against one. Each node needs two module calls, so two pings show what Ansible alone adds."""
+    seconds, pings = [], []
     for size in (25, 1):
         with Cluster("trixie", nodes=size) as cluster:
             break_epilog(cluster, *cluster.nodes)
             taken, run = timed(partial(cluster.play, "remediate"))
             expect(run.artifacts["medic_summary"]["nodes_resumed"] == size, run.stdout)
             seconds.append(taken)
-    yield Row("`remediate` of 25 drained nodes", seconds[0], "of 1", seconds[1], "s", 2.5)
+            pings.append(timed(_ping(cluster, "slurm_compute", tasks=2))[0])
+    floor = f"two `ping` tasks take {pings[0] - pings[1]:.1f} s more on 25 nodes than on 1"
+    yield Row("`remediate` of 25 drained nodes", seconds[0], "of 1", seconds[1], "s", 2.5, floor)
 
 
 def drained() -> Iterator[Row]:
@@ -88,9 +91,9 @@ def drained() -> Iterator[Row]:
         )
 
 
-def _ping(cluster: Cluster, hosts: str) -> Callable[[], Run]:
+def _ping(cluster: Cluster, hosts: str, tasks: int = 1) -> Callable[[], Run]:
     playbook = cluster.layout.folder / "ping.yml"
-    write_file(playbook, f"- {{hosts: {hosts}, gather_facts: false, tasks: [action: ping]}}\n")
+    write_file(playbook, json.dumps([{"hosts": hosts, "gather_facts": False, "tasks": [{"action": "ping"}] * tasks}]))
     return partial(cluster.play, playbook)
 
 

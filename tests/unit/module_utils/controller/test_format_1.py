@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.nodemedic.slurm.plugins.module_utils._controller.proof_job import Check
+from ansible_collections.nodemedic.slurm.plugins.module_utils._controller.state import State
 from ansible_collections.nodemedic.slurm.plugins.module_utils._files.backups import Backups
 
 WRITTEN = Path(__file__).with_name("format_1")
@@ -32,6 +34,18 @@ def test_the_state_opens_whole_and_its_fence_can_be_lifted(upgraded):
     assert (upgraded.fenced, upgraded.drained["c03"]) == ([], "Epilog error")
     assert after["restored"]["c03"]["origin"] == STATE["fences"]["c03"]["origin"]
     assert all(after[key] == STATE[key] for key in ("attempts", "breakers", "pause"))
+
+
+def test_an_unfinished_proof_as_0_3_0_stores_it_opens_whole():
+    check = {"name": "a login", "script": "#!/bin/sh\n", "user": "bob", "args": ["--export=NONE"], "minutes": 2}
+    check |= {"exit_codes": {"3": "no HOME"}, "inconclusive": [4], "optional": False}
+    record = {**STATE["fences"]["c03"], "earlier_runs": ["killed"], "checks": [check]}
+    stored = {**STATE, "fences": {"c03": record}, "unproven": {"portal": record}}
+
+    state = State(stored)
+
+    assert stored.items() <= state.to_dict().items()
+    assert Check(**state.unproven["portal"].checks[0])._asdict() == check
 
 
 def test_the_audit_log_is_read_and_only_added_to(upgraded):
