@@ -31,6 +31,11 @@ options:
     type: list
     elements: str
     default: []
+  with_checks:
+    description: Include the jobs of unfinished proofs. A script may hold a site's job wrapper, so set C(no_log).
+    type: bool
+    default: false
+    version_added: 0.3.0
 """
 
 EXAMPLES = r"""
@@ -78,6 +83,7 @@ from typing import Mapping
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._controller.proof_job import Canary
+from ..module_utils._controller.state import without_checks
 from ..module_utils._controller.store import Store
 from ..module_utils._controller.survey import survey
 from ..module_utils._module import CANARY_ARGS, SLURM_ARGS, STATE_ARGS, serve
@@ -87,10 +93,10 @@ from ..module_utils._slurm.client import Slurm
 def read_cluster(module: AnsibleModule) -> Mapping[str, object]:
     params = module.params
     slurm, store, canary = Slurm(params["slurm_bin_dir"]), Store(params["state_dir"]), Canary(**params["canary"])
-    return {
-        "changed": False,
-        "cluster": survey(slurm, store, params["out_of_service"], canary, params["by_request"], params["log_needles"]),
-    }
+    cluster = survey(slurm, store, params["out_of_service"], canary, params["by_request"], params["log_needles"])
+    if cluster["memory"] and not params["with_checks"]:
+        cluster["memory"] = without_checks(cluster["memory"])
+    return {"changed": False, "cluster": cluster}
 
 
 def main() -> None:
@@ -101,6 +107,7 @@ def main() -> None:
         "out_of_service": {"type": "bool", "default": False},
         "log_needles": {"type": "list", "elements": "str", "default": []},
         "by_request": {"type": "bool", "default": False},
+        "with_checks": {"type": "bool", "default": False},
     }
     serve(AnsibleModule(argument_spec=arguments, supports_check_mode=True), read_cluster)
 

@@ -44,6 +44,12 @@ options:
     type: list
     elements: str
     default: []
+  hosts:
+    description: Hosts without slurmd whose edits under this O(run_id) no longer await a proof.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.3.0
 """
 
 EXAMPLES = r"""

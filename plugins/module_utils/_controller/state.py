@@ -1,5 +1,6 @@
 """What the controller remembers between runs, and the questions asked of it. Pure."""
 
+import copy
 import re
 from typing import TYPE_CHECKING, Any, Container, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence, cast
 
@@ -145,9 +146,11 @@ class State:
         if checks or earlier:
             self.unproven[host] = Fence(run_id, now, None, None, causes, earlier_runs=runs, checks=checks)
 
-    def forget_unproven(self, run_id: str) -> None:
-        """Drop those records of a run whose wave has ended, since it has then proven, undone or reported each edit."""
-        self.unproven = {host: record for host, record in self.unproven.items() if record.run_id != run_id}
+    def forget_unproven(self, hosts: Iterable[str], run_id: str) -> None:
+        """Drop this run's records of hosts on which it has proven, undone or reported each edit."""
+        for host in hosts:
+            if host in self.unproven and self.unproven[host].run_id == run_id:
+                del self.unproven[host]
 
     def discount(self, target: str, run_id: str) -> None:
         """Keep a run's attempts on a target out of the count for flapping. Its change still uses up the budget."""
@@ -166,7 +169,16 @@ class State:
 
 def editors(fence: Fence) -> List[str]:
     """Return the runs that may have edited files behind the fence, oldest first."""
-    return [*fence.earlier_runs, *([fence.run_id] if fence.causes and not fence.presumed else [])]
+    only_starts_slurmd = fence.presumed and not fence.checks
+    return [*fence.earlier_runs, *([fence.run_id] if fence.causes and not only_starts_slurmd else [])]
+
+
+def without_checks(data: "StateData") -> "StateData":
+    """Return the state as it may be shown. A proof job's script can hold a site's job wrapper."""
+    shown = copy.deepcopy(data)
+    for record in (*shown["fences"].values(), *shown.get("unproven", {}).values()):
+        record.pop("checks", None)
+    return shown
 
 
 def fell_silent(node: Node, origin: Optional[Stamp]) -> bool:

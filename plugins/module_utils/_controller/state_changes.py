@@ -8,7 +8,7 @@ from . import lease
 from .chances import read_chances, update_chances
 from .fence import fence_record, read_reservations
 from .release import deleted_node, release_all
-from .state import ALL, Pause, State
+from .state import ALL, Pause, State, without_checks
 from .store import Store
 
 if TYPE_CHECKING:
@@ -27,13 +27,13 @@ def change_state(params: "StateArgs", check_mode: bool) -> "StateResult":
         asked = {"paused": params["paused"], "note": params["note"], "reset": params["reset"], "rolled_back": undone}
         store.audit("housekeeping", **asked)
     lifted, not_lifted = _lift(store, params, check_mode) if params["lift"] else ([], {})
-    after = state.to_dict() if check_mode else store.read().to_dict()
+    after = without_checks((state if check_mode else store.read()).to_dict())
     return {
         "changed": changed or bool(lifted),
         "memory": after,
         "lifted": lifted,
         "not_lifted": not_lifted,
-        "diff": {"before": before, "after": after},
+        "diff": {"before": without_checks(before), "after": after},
     }
 
 

@@ -230,6 +230,7 @@ class SurveyArgs(TypedDict, total=False):
     canary: CanaryArgs
     by_request: bool
     log_needles: List[str]
+    with_checks: bool
 
 
 class ConfSummary(TypedDict):
@@ -449,6 +450,7 @@ class ReleaseArgs(ControlArgs, total=False):
     failed_causes: Dict[str, str]  # Each cause that is to be stopped, and the target where its proof failed.
     doubted_causes: Dict[str, str]  # The same, where the target's own fault may explain it. A second stops the cause.
     interrupted: List[str]  # The nodes whose proof could not be finished.
+    hosts: List[str]  # The hosts without slurmd that the run is done with.
 
 
 class _ReleaseAnswer(MaybeHold):

@@ -17,21 +17,24 @@ ARGUMENTS = {
     "failed_causes": {"type": "dict", "default": {}},
     "doubted_causes": {"type": "dict", "default": {}},
     "interrupted": {"type": "list", "elements": "str", "default": []},
+    "hosts": {"type": "list", "elements": "str", "default": []},
 }
 
 
 def perform(arguments: "ReleaseArgs", check_mode: bool) -> "ReleaseResult":
     proven = {node["name"]: node["proven"] for node in arguments["nodes"]}
     failed, doubted = arguments["failed_causes"], arguments["doubted_causes"]
-    return release(Control(arguments, check_mode), proven, failed, doubted, arguments["interrupted"])
+    control = Control(arguments, check_mode)
+    return release(control, proven, failed, doubted, arguments["interrupted"], arguments["hosts"])
 
 
-def release(
+def release(  # noqa: PLR0913, PLR0917
     control: Control,
     proven: Mapping[str, bool],
     failed: Mapping[str, str],
     doubted: Mapping[str, str],
     interrupted: Sequence[str] = (),
+    hosts: Sequence[str] = (),
 ) -> "ReleaseResult":
     store = control.store
     answers: List[ReleaseAnswer]
@@ -44,7 +47,7 @@ def release(
             stopped = sorted({*failed, *doubted})  # Doubts that cannot be counted must not go on for ever.
             with store.if_possible(), store.update() as state:
                 stopped = stop_causes(state, store.run_id, failed, doubted)
-                state.forget_unproven(store.run_id)
+                state.forget_unproven(hosts, store.run_id)
             answers = release_all(control.slurm, store, proven, interrupted)
             control.give_back_lease()
     diff = "".join(f"-fence on {answer['name']}\n" for answer in answers if answer["lifted"])

@@ -73,13 +73,19 @@ def _fence(run: Run, controller: Controller, offered: list[HostPlan]) -> FenceRe
 
 
 def _take_back_fences(run: Run, controller: Controller, offered: list[HostPlan]) -> list[str]:
-    """Lift what a request whose answer was lost has raised. Return the nodes that may still be fenced."""
-    names = [plan.name for plan in offered if plan.host.node and not run.check_mode]
+    """Lift what a request whose answer was lost has raised. Return the nodes that may still be fenced.
+
+    A killed run's fence stays, since its record may be all that tells of an unproven edit.
+    """
+    nodes = [plan for plan in offered if plan.host.node and not run.check_mode]
+    inherited = [plan.name for plan in nodes if plan.left_behind]
+    names = [plan.name for plan in nodes if not plan.left_behind]
     try:
         answers = controller.release({"nodes": [{"name": name, "proven": False} for name in names]})["nodes"]
     except CallError:
-        return names
-    return [answer["name"] for answer in answers if not answer["lifted"] and answer["code"] != HoldCode.FENCE_LOST]
+        return [*inherited, *names]
+    kept = [answer["name"] for answer in answers if not answer["lifted"] and answer["code"] != HoldCode.FENCE_LOST]
+    return [*inherited, *kept]
 
 
 def _take_answer(plan: HostPlan, answer: FenceAnswer) -> None:

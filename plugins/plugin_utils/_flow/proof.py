@@ -6,18 +6,17 @@ import re
 import time
 from collections.abc import Callable, Mapping
 
-from ...module_utils._controller.state import editors
 from ...module_utils._controller.statuses import Verdict
 from ...module_utils._controller.types import ProofAnswer, ProofArgs
 from ...module_utils._slurm.node import Node
 from .._model.findings import Repair
 from .._model.holds import hold_in
 from .._model.plan import HostPlan
-from .._model.reasons import classify
 from .._model.run import Run
 from .host_steps import FollowUp, HealthCheck
 from .remote import CallError, Controller, ModuleResult, failure_of
 from .requests import canary, proof_target, restore_request
+from .undoing import doubt_about, may_be_someone_elses
 
 Registered = Callable[[str, str], ModuleResult]  # It gives what a host's fix role registered, by their names.
 _HEALTH_CHECK_SECONDS = 60  # Slurm's own limit, unless HealthCheckTimeout sets another.
@@ -64,42 +63,14 @@ def follow_ups(run: Run) -> dict[str, FollowUp]:
     for plan in [] if run.check_mode else run.wave:
         has_passed = plan.fenced and plan.verdict is Verdict.PASSED
         check = _health_check(plan.name, run.snapshot.cluster.config) if has_passed else None
-        runs, must_go = _doubtful_edits(plan, run)
+        runs, must_go = doubt_about(plan, run)
         undo = [restore_request(plan.host, one, run.snapshot.settings) for one in runs] if check or must_go else []
-        if runs and must_go and plan.host.drain and plan.host.drain.owner != "slurm":
-            run.notes.append(
-                f"{plan.name} is someone else's now, so an unproven edit of run {runs[0]} may be left on it."
-            )
+        if undo and must_go and may_be_someone_elses(plan, run):
+            whose = f"run {' and '.join(runs)}"
+            run.notes.append(f"Someone may have taken {plan.name}, so any unproven edit of {whose} is left on it.")
         elif check or undo:
             requests[plan.host.name] = FollowUp(None if undo and must_go else check, undo)
     return requests
-
-
-def has_failed(plan: HostPlan, run: Run) -> bool:
-    """Return whether its proof showed a fault. An admin's drain or a lost connection shows none."""
-    if plan.verdict is not Verdict.OUT or not plan.last_seen or not plan.last_seen.stamp:
-        return plan.verdict is Verdict.FAILED
-    drain = classify(plan.last_seen.stamp, run.snapshot.cluster.config, run.snapshot.settings.site_reasons)
-    return drain.owner == "tool" or (drain.owner == "slurm" and drain.kinds != {"not_responding"})
-
-
-def _doubtful_edits(plan: HostPlan, run: Run) -> tuple[list[str], bool]:
-    """Return the runs whose edits on the host are not yet borne out, newest first, and whether they must go already."""
-    has_edited = plan.admitted and any(repair.role != "fix_daemons" for repair in plan.repairs)
-    # No later run would find a fault that a killed run has edited away, so none would prove that edit.
-    left = plan.left_behind if plan.fenced or plan.admitted else None
-    runs = [*([run.id] if has_edited else []), *reversed(editors(left) if left else [])]
-    # A task that failed may have made its edit first, and a proof that was cut short may have been failing.
-    is_in_doubt = plan.verdict in (None, Verdict.UNREPAIRED) or has_failed(plan, run)
-    if plan.host.drain:
-        # The next proof runs a mended hook again, but not the job that another edit needs.
-        is_unproven = plan.edit_checks and (is_in_doubt or plan.verdict is Verdict.UNTESTED)
-        return (runs, True) if is_unproven else ([], False)
-    if has_edited or not left:
-        return runs, is_in_doubt
-    if left.verdict is None:
-        return runs, plan.verdict is not Verdict.PASSED
-    return runs, left.verdict == Verdict.FAILED or has_failed(plan, run)
 
 
 def _record_repair(plan: HostPlan, repair: Repair, result: ModuleResult) -> None:

@@ -12,8 +12,8 @@ from .._model.holds import CONTROLLER_FAILED
 from .._model.plan import HostPlan, Stage
 from .._model.run import Run
 from .host_steps import Failure, FollowedUp, Restored
-from .proof import has_failed
 from .remote import CallError, Controller
+from .undoing import has_failed
 
 _NOT_RUN = FollowedUp(not_checked="Ansible could not start the task", undone=Failure("it could not be reached"))
 
@@ -52,6 +52,7 @@ def _lift_fences(run: Run, controller: Controller) -> None:
         "failed_causes": {cause: plan.name for cause, plan in firsts if not _may_be_its_own_fault(plan)},
         "doubted_causes": {cause: plan.name for cause, plan in firsts if _may_be_its_own_fault(plan)},
         "interrupted": [plan.name for plan in fenced if plan.verdict is Verdict.INTERRUPTED],
+        "hosts": [plan.name for plan in run.wave if not plan.host.node],
     }
     try:
         result = controller.release(request)
@@ -101,7 +102,7 @@ def _record_undoing(plan: HostPlan, undone: Restored | Failure, run: Run) -> Non
         plan.not_undone = "; ".join(f"{file['path']}: {file['why']}" for file in undone.files if "why" in file)
     if plan.undone:
         plan.times["undone"] = time.time()
-    if plan.not_undone and not plan.repaired:
+    if plan.not_undone and not plan.repaired and not has_failed(plan, run):
         run.notes.append(f"An unproven edit may be left on {plan.host.name}: {plan.not_undone}")
     elif plan.not_undone:
         run.errors.append(f"An edit on {plan.host.name} failed its proof and could not be undone: {plan.not_undone}")

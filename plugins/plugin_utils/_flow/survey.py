@@ -22,6 +22,7 @@ def survey(run: Run, controller: Controller, inventory: Inventory) -> dict[str, 
                 "canary": canary(settings),
                 "log_needles": CONTROLLER_NEEDLES,
                 "by_request": run.mode is Mode.RESUME,
+                "with_checks": True,
             }
         )
     except CallError as error:

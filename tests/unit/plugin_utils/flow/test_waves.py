@@ -285,9 +285,65 @@ def test_an_edit_that_a_killed_run_never_made_keeps_no_node_out(slurm, hosts):
     assert (slurm.drained, mpi_jobs(slurm)) == ({}, [])
 
 
-def test_a_killed_runs_edit_is_named_and_left_on_a_node_that_a_person_has_taken_since(slurm, hosts):
+def test_a_killed_runs_edit_is_undone_although_that_run_also_started_slurmd(slurm, hosts):
+    slurm.drain("c01", "Not responding")
+    hosts.killed_before = "prove"
+    killed = hosts.play({DEAD: ["c01"], CRASHING: ["c01"]})
+    slurm.nodes["c01"].fails_script = "mpirun"
+    hosts.play({}, Mode.RESUME, nodes="c01")
+    assert hosts.undone_runs == [killed]
+
+
+@pytest.mark.parametrize("step", ["prove", "follow_up"])
+def test_an_edit_of_this_run_does_not_let_a_killed_runs_stay_unproven(slurm, hosts, step):
+    slurm.nodes["c01"].fails_script = "mpirun"
+    killed = killed_after_its_edits(slurm, hosts, is_drained=False, step=step)
+    slurm.nodes["c01"].pends_with = "Resources"
+    hosts.play({SLOW: ["c01"]})
+    assert hosts.undone_runs == [hosts.run.id, killed]
+
+
+def test_an_edit_does_not_stay_on_a_drained_node_that_falls_silent_before_its_job(slurm, hosts):
+    def fall_silent():
+        node = slurm.nodes["c01"]
+        node.state, node.reason, node.stamp = "DOWN", "Not responding", f"slurm@{int(slurm.now) + 1}"
+
+    slurm.drain("c01")
+    slurm.intercept("--parsable", fall_silent)
+    assert hosts.play({BROKEN: ["c01"], CRASHING: ["c01"]})["c01"].verdict is Verdict.OUT
+    assert hosts.undone == ["c01"]
+
+
+@pytest.mark.parametrize("host", ["c01", "portal"])
+def test_a_lost_answer_does_not_lose_a_killed_runs_edit(slurm, hosts, monkeypatch, host):
+    def lossy(module, arguments, seconds):
+        result = call(module, arguments, seconds)
+        if arguments.get("operation") == "fence":
+            raise CallError({"msg": "connection closed", "unreachable": True})
+        return result
+
+    hosts.portals, hosts.killed_before, call = ["portal"], "prove", hosts._on_controller
+    killed = hosts.play({CRASHING: [host]})
+    with monkeypatch.context() as patch:
+        patch.setattr(hosts, "_on_controller", lossy)
+        hosts.play({})
+    for node in slurm.nodes.values():
+        node.fails_script = "mpirun"
+    hosts.play({})
+    assert killed in hosts.undone_runs
+
+
+def test_the_scripts_of_an_unfinished_proof_are_not_shown_unasked(slurm, hosts):
+    killed_after_its_edits(slurm, hosts, is_drained=False)
+    assert "mpirun" not in json.dumps([slurm.module("memory"), slurm.module("cluster_info")])
+    assert "mpirun" in json.dumps(slurm.module("cluster_info", with_checks=True))
+    hosts.play({})
+
+
+@pytest.mark.parametrize("moment", ["show nodes", "--states=RUNNING", "update ReservationName", "--parsable"])
+def test_a_killed_runs_edit_is_named_and_left_on_a_node_that_a_person_takes(slurm, hosts, moment):
     killed = killed_after_its_edits(slurm, hosts, is_drained=False)
-    slurm.drain("c01", "DIMM B2", "root")
+    slurm.intercept(moment, lambda: slurm.drain("c01", "DIMM B2", "root"))
     hosts.play({})
     assert (hosts.undone, killed in hosts.run.notes[-1]) == ([], True)
 
@@ -308,10 +364,19 @@ def test_a_killed_runs_edit_on_a_portal_is_proven_or_undone_once(slurm, hosts, k
 
 
 @pytest.mark.usefixtures("killed_on_a_portal")
+def test_a_killed_runs_edit_that_fails_and_cannot_be_undone_fails_the_run(slurm, hosts):
+    for node in slurm.nodes.values():
+        node.fails_script = "mpirun"
+    hosts.cut_off = {"portal"}
+    hosts.play({})
+    assert "could not be undone" in hosts.run.errors[0]
+
+
+@pytest.mark.usefixtures("killed_on_a_portal")
 def test_a_portals_edit_that_its_own_run_has_proven_since_the_diagnosis_is_left_alone(slurm, hosts, monkeypatch):
     def finish_first(module, arguments, seconds):
         if arguments.get("operation") == "fence":
-            slurm.module("node_release", run_id=hosts.run.plans[0].left_behind.run_id, nodes=[])
+            slurm.module("node_release", run_id=hosts.run.plans[0].left_behind.run_id, nodes=[], hosts=["portal"])
         return call(module, arguments, seconds)
 
     call = hosts._on_controller
