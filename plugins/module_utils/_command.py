@@ -135,7 +135,8 @@ def _answer(works: Sequence[Callable[[], Any]], writer: int) -> NoReturn:
             os.dup2(nowhere, descriptor)
         with os.fdopen(writer, "w") as pipe:
             for work in works:
-                print(_reply(work), file=pipe, flush=True)
+                pipe.write(_reply(work) + "\n")
+                pipe.flush()
     finally:
         os._exit(0)
 
