@@ -384,6 +384,12 @@ def test_a_portals_edit_that_its_own_run_has_proven_since_the_diagnosis_is_left_
     assert (hosts.play({})["portal"].hold.code, hosts.undone) == (HoldCode.CHANGED, [])
 
 
+@pytest.mark.usefixtures("killed_on_a_portal")
+def test_a_run_does_not_close_another_runs_record_of_a_portal(slurm):
+    slurm.module("node_release", run_id="another", nodes=[], hosts=["portal"])
+    assert list(slurm.module("memory")["memory"]["unproven"]) == ["portal"]
+
+
 def test_an_edit_whose_own_job_never_starts_does_not_stay_on_a_drained_node(slurm, hosts):
     slurm.drain("c01")
     slurm.nodes["c01"].pends_with = "Resources"
