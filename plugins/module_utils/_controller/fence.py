@@ -9,7 +9,7 @@ from .._slurm.client import NoAnswerError, RefusedError, Slurm
 from .._slurm.node import Node, Stamp
 from .proof_job import JOB_NAME
 from .reservations import FENCE_PREFIX, Reservations
-from .state import Fence, State, editors
+from .state import Fence, State, other_editors
 from .statuses import Verdict
 
 LATE_ANSWER_WAIT = 10  # A slurmctld that has stalled may answer a reading before it carries out an earlier write.
@@ -39,7 +39,7 @@ def fence_record(state: State, node: Node, run_id: str, exists: bool) -> Fence:
         verdict=earlier.verdict if earlier.verdict == Verdict.FAILED else None,
         unanswered=earlier.unanswered if node.stamp == earlier.seen else None,
         awaited=False,
-        earlier_runs=[editor for editor in editors(earlier) if editor != run_id],
+        earlier_runs=other_editors(earlier, run_id),
     )
 
 

@@ -142,7 +142,7 @@ class State:
     def note_unproven(self, host: str, run_id: str, causes: List[str], checks: Sequence["CheckArgs"], now: int) -> None:
         """Record that a run is about to edit a host without slurmd, or to prove an earlier run's edit there."""
         earlier = self.unproven.get(host)
-        runs = [editor for editor in editors(earlier) if editor != run_id] if earlier else []
+        runs = other_editors(earlier, run_id) if earlier else []
         if checks or earlier:
             self.unproven[host] = Fence(run_id, now, None, None, causes, earlier_runs=runs, checks=checks)
 
@@ -171,6 +171,11 @@ def editors(fence: Fence) -> List[str]:
     """Return the runs that may have edited files behind the fence, oldest first."""
     only_starts_slurmd = fence.presumed and not fence.checks
     return [*fence.earlier_runs, *([fence.run_id] if fence.causes and not only_starts_slurmd else [])]
+
+
+def other_editors(fence: Fence, run_id: str) -> List[str]:
+    """Return the `earlier_runs` of the record that this run makes when it takes the fence over."""
+    return [editor for editor in editors(fence) if editor != run_id]
 
 
 def without_checks(data: "StateData") -> "StateData":

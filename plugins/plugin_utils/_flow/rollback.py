@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 from ...module_utils._hostlist import compress
 from .._model.run import Run
-from .._model.snapshot import Host
 from .host_steps import Failure, RestoreArgs, Restored
 from .remote import CallError, Controller
 from .requests import restore_request
@@ -18,7 +17,7 @@ Answers = Mapping[str, Restored | Failure | None]
 def restore_requests(run: Run) -> dict[str, RestoreArgs]:
     settings = run.snapshot.settings
     hosts = run.snapshot.hosts.values()
-    spared = {host.name for host in hosts if _is_someone_elses(host) and settings.nodes is None}
+    spared = {host.name for host in hosts if host.is_someone_elses and settings.nodes is None}
     if spared:
         run.notes.append(
             f"{compress(spared)}  left alone: someone else took it out; name it in medic_nodes to include it"
@@ -67,7 +66,3 @@ def sum_up(run: Run, answers: Answers) -> list[str]:
 
 def _has_old_files(answer: Restored | Failure | None) -> bool:
     return isinstance(answer, Restored) and any(file["status"] == "restored" for file in answer.files)
-
-
-def _is_someone_elses(host: Host) -> bool:
-    return bool(host.drain and host.drain.owner != "slurm")

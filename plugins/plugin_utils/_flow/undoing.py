@@ -29,12 +29,12 @@ def doubt_about(plan: HostPlan, run: Run) -> Doubt:
     if plan.host.drain:
         # The next proof runs a mended hook again, but not the job that another edit needs.
         return Doubt(runs, True) if plan.edit_checks and not has_passed else Doubt([], False)
-    # A task that failed may have made its edit first, and a proof that was cut short may have been failing.
-    must_go = has_failed(plan, run) or (has_edited and plan.verdict in (None, Verdict.UNREPAIRED))
     if left and killed and left.verdict == Verdict.FAILED:  # Only a new edit can make up for that failure.
         return Doubt(runs, not (has_edited and has_passed))
     if left and killed and left.verdict is None:
         return Doubt(runs, not has_passed)
+    # A task that failed may have made its edit first, and a proof that was cut short may have been failing.
+    must_go = has_failed(plan, run) or (has_edited and plan.verdict in (None, Verdict.UNREPAIRED))
     return Doubt(runs, must_go)
 
 
@@ -50,7 +50,7 @@ def may_be_someone_elses(plan: HostPlan, run: Run) -> bool:
     """Return whether someone may have taken the node, before this run or during it. Its files must then be left."""
     late = _drain_during_proof(plan, run)
     return (
-        bool(plan.host.drain and plan.host.drain.owner != "slurm")
+        plan.host.is_someone_elses
         or bool(late and late.owner == "person")
         or any(hold and hold.code is HoldCode.CHANGED for hold in (plan.hold, plan.proof_hold))
     )

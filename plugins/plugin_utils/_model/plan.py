@@ -99,7 +99,8 @@ class HostPlan:
     def edit_checks(self) -> list[Check]:
         """Those of its proof jobs that prove an edit, which no later diagnosis would think of running."""
         own = {check.name for repair in self.repairs for check in repair.checks} if not self.hold else set()
-        return [check for check in self.checks if check.name in own or check in self.inherited_checks]
+        inherited = self.inherited_checks
+        return [check for check in self.checks if check.name in own or check in inherited]
 
     def is_extra(self, finding: Finding) -> bool:
         """Return whether the node is out for something else, so that trouble with this repair must not keep it out."""

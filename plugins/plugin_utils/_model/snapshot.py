@@ -148,6 +148,11 @@ class Host:
     def drain(self) -> Drain | None:
         return self.node.drain if self.node else None
 
+    @property
+    def is_someone_elses(self) -> bool:
+        """Whether a person or another tool has taken its node out, so that its files must be left alone."""
+        return bool(self.drain and self.drain.owner != "slurm")
+
     def clock(self, moment: float | None) -> str:
         """Write a time as this host's logs do."""
         if moment is None:
